@@ -1,0 +1,31 @@
+package format
+
+import (
+	"time"
+
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// builtIn lists the formats, the most specific first: of two that fit a file equally, the earlier wins.
+func builtIn() []*Format {
+	return []*Format{
+		// Formats that announce themselves by a header or a wrapper.
+
+		// Web and system formats.
+
+		// Formats that name their fields.
+
+		// Application logs.
+
+		linesFormat(),
+	}
+}
+
+// NewSet makes the formats of a plan.
+func NewSet(plan *pb.Plan) (*Set, error) {
+	zone, err := time.LoadLocation(plan.GetZone())
+	if err != nil {
+		return nil, err
+	}
+	return &Set{formats: builtIn(), zone: zone, maxEntryBytes: int(plan.GetMaxEntryBytes())}, nil
+}

@@ -1,0 +1,142 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// Outcome is what became of an entry.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Parsed   Outcome = iota // the row holds its record
+	Ignored                 // a header or a blank line
+	Rejected                // Reason says why
+)
+
+// Entry is one or more lines that belong together.
+type Entry struct {
+	Line    int    // its first line, counted from 0 at the start of the piece
+	Lines   int    // how many it has
+	Text    []byte // a view of the piece, without the last line end
+	Outcome Outcome
+	Reason  error
+}
+
+// Scanner reads the entries of one piece into a row.
+type Scanner struct {
+	// Entry is the one that Next read last. If Next panics, it is the one that was being parsed,
+	// and Next may be called again.
+	Entry Entry
+
+	set      *Set
+	row      *record.Row
+	parser   parser
+	grouper  grouper
+	splitter splitter
+	rest     []byte
+	line     int
+	split    []Entry
+	taken    int // how many of split have been read
+}
+
+// NewScanner prepares to read text, which begins with an entry and ends with one.
+func (s *Set) NewScanner(context Context, text []byte, row *record.Row) (*Scanner, error) {
+	p, err := s.newParser(&context, row)
+	if err != nil {
+		return nil, err
+	}
+	scanner := &Scanner{set: s, row: row, parser: p, rest: text}
+	scanner.grouper, _ = p.(grouper)
+	scanner.splitter, _ = p.(splitter)
+	return scanner, nil
+}
+
+// Next reads an entry, and reports whether there was one.
+func (s *Scanner) Next() bool {
+	e := &s.Entry
+	if s.taken == len(s.split) {
+		if len(s.rest) == 0 {
+			return false
+		}
+		length, _ := entryLength(s.grouper, s.rest)
+		e.Line, e.Lines, e.Text = s.line, 1, trimLineEnd(s.rest[:length])
+		if s.grouper != nil {
+			e.Lines = CountLines(s.rest[:length])
+		}
+		s.rest, s.line = s.rest[length:], s.line+e.Lines
+		switch {
+		case length > s.set.maxEntryBytes:
+			e.Outcome, e.Reason = Rejected, s.set.TooLong()
+			return true
+		case isBlank(e.Text):
+			e.Outcome, e.Reason = Ignored, nil
+			return true
+		case s.splitter != nil && e.Lines > 1:
+			s.split, s.taken = s.splitter.split(s.split[:0], e.Text), 0
+			for i := range s.split {
+				s.split[i].Line += e.Line
+			}
+		}
+	}
+	if s.taken < len(s.split) {
+		*e = s.split[s.taken]
+		s.taken++
+	}
+	s.row.Reset()
+	switch e.Reason = s.parser.parse(e.Text); {
+	case e.Reason == nil:
+		e.Outcome = Parsed
+	case errors.Is(e.Reason, errIgnored):
+		e.Outcome = Ignored
+	default:
+		e.Outcome = Rejected
+	}
+	return true
+}
+
+// TooLong is the reason for rejecting an entry over the limit.
+func (s *Set) TooLong() error {
+	return fmt.Errorf("entry is longer than the limit of %d bytes; raise log.processing.max_entry_size", s.maxEntryBytes)
+}
+
+// CountLines counts the lines of text. The last needs no newline.
+func CountLines(text []byte) int {
+	lines := bytes.Count(text, []byte{'\n'})
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		lines++
+	}
+	return lines
+}
+
+// entryLength is grouper.entryLength for any format. A blank line between entries is one itself.
+func entryLength(g grouper, text []byte) (length int, whole bool) {
+	end := bytes.IndexByte(text, '\n')
+	if end < 0 {
+		return len(text), false
+	}
+	if g == nil || isBlank(text[:end]) {
+		return end + 1, true
+	}
+	return g.entryLength(text)
+}
+
+func trimLineEnd(text []byte) []byte {
+	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+func isBlank(text []byte) bool {
+	for _, c := range text {
+		if c != ' ' && c != '\t' && c != '\r' && c != 0 {
+			return false
+		}
+	}
+	return true
+}

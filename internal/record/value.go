@@ -1,0 +1,90 @@
+package record
+
+import (
+	"math"
+	"strconv"
+	"time"
+	"unsafe"
+)
+
+// Value is one field's value. Text is a view, valid as long as the row that it came from.
+type Value struct {
+	Type Type
+	Num  int64  // an Int, Bool or Time, or the bits of a Float
+	Text []byte // a Text or JSON; for other types, how the log wrote it, if that is known
+}
+
+// TextValue makes a Text.
+func TextValue(text []byte) Value { return Value{Type: Text, Text: text} }
+
+// IntValue makes an Int.
+func IntValue(n int64) Value { return Value{Type: Int, Num: n} }
+
+// FloatValue makes a Float.
+func FloatValue(f float64) Value { return Value{Type: Float, Num: int64(math.Float64bits(f))} }
+
+// BoolValue makes a Bool.
+func BoolValue(b bool) Value {
+	if b {
+		return Value{Type: Bool, Num: 1}
+	}
+	return Value{Type: Bool}
+}
+
+// Float returns the number that a Float holds.
+func (v Value) Float() float64 { return math.Float64frombits(uint64(v.Num)) }
+
+// Guess types a value from a format that has no types. Only what prints back as the same number is
+// one: "007", "+1" and integers beyond 64 bits are identifiers, and stay text.
+func Guess(text []byte) Value {
+	digits := text
+	if len(digits) > 0 && digits[0] == '-' {
+		digits = digits[1:]
+	}
+	whole := leadingDigits(digits)
+	switch {
+	case whole == 0 && (string(text) == "true" || string(text) == "false"):
+		return Value{Type: Bool, Num: int64(5 - len(text)), Text: text}
+	case whole == 0, whole > 1 && digits[0] == '0':
+	case whole == len(digits):
+		if n, err := strconv.ParseInt(View(text), 10, 64); err == nil {
+			return Value{Type: Int, Num: n, Text: text}
+		}
+	case digits[whole] == '.' && whole+1 < len(digits) && whole+1+leadingDigits(digits[whole+1:]) == len(digits):
+		if f, err := strconv.ParseFloat(View(text), 64); err == nil {
+			return Value{Type: Float, Num: int64(math.Float64bits(f)), Text: text}
+		}
+	}
+	return TextValue(text)
+}
+
+func leadingDigits(text []byte) int {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// AppendText appends the value as the log wrote it, or else in its plain form.
+func (v Value) AppendText(dst []byte) []byte {
+	if v.Text != nil || v.Type.IsText() {
+		return append(dst, v.Text...)
+	}
+	switch v.Type {
+	case Int:
+		return strconv.AppendInt(dst, v.Num, 10)
+	case Float:
+		return strconv.AppendFloat(dst, v.Float(), 'f', -1, 64)
+	case Bool:
+		return strconv.AppendBool(dst, v.Num != 0)
+	case Time:
+		return time.UnixMicro(v.Num).UTC().AppendFormat(dst, time.RFC3339Nano)
+	default:
+		return dst
+	}
+}
+
+// View returns text as a string without copying it. The string must not outlive a change to text.
+func View(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
