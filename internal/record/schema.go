@@ -102,12 +102,15 @@ const (
 	RejectLine
 	RejectReason
 	RejectText
-	RejectSeq // hidden
+	RejectSeq    // hidden
+	RejectStream // hidden: tells the rejects of live input, which a rebuild keeps
 )
 
 // Rejects returns the columns of the table rejects.
 func Rejects() Schema {
-	return Schema{{"_time", Time}, {"source", Text}, {"line", Int}, {"reason", Text}, {"text", Text}, {"_seq", Int}}
+	return Schema{
+		{"_time", Time}, {"source", Text}, {"line", Int}, {"reason", Text}, {"text", Text}, {"_seq", Int}, {"_stream", Int},
+	}
 }
 
 // Hidden reports whether the column is for the database's own use, and left out of the tables.
