@@ -1,0 +1,46 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/settings"
+)
+
+// app is what every command shares: the standard streams, the logger and the global flags.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	log            *slog.Logger
+
+	profile   string
+	overrides []settings.Override
+	output    render.Format
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	return &app{stdin: stdin, stdout: stdout, stderr: stderr, log: newLogger(stderr), output: render.Table}
+}
+
+// settings loads the profile, if one is named, under this run's flags. Database.Directory is always set.
+func (a *app) settings() (settings.Settings, error) {
+	return settings.Load(a.settingsOptions())
+}
+
+// settingsOver is settings with what a database remembers standing in for a profile that is not named.
+// It repeats no warning, since finding the database took a call of settings.
+func (a *app) settingsOver(remembered string) (settings.Settings, error) {
+	options := a.settingsOptions()
+	options.Remembered, options.Log = remembered, nil
+	return settings.Load(options)
+}
+
+func (a *app) settingsOptions() settings.Options {
+	return settings.Options{Profile: a.profile, Overrides: a.overrides, Log: a.log}
+}
+
+// rows returns a writer of results in the format that -o chose. The caller flushes it.
+func (a *app) rows(columns ...string) *render.Writer {
+	return render.NewWriter(a.stdout, columns, render.Options{Format: a.output})
+}

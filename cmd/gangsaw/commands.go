@@ -1,0 +1,39 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// commands lists every command, in the order of the help text. Each has a file of its own.
+func (a *app) commands() []*cobra.Command {
+	var all []*cobra.Command
+	add := func(group string, commands ...*cobra.Command) {
+		for _, command := range commands {
+			command.GroupID = group
+		}
+		all = append(all, commands...)
+	}
+
+	// Getting logs in.
+	add(groupLoad)
+
+	// Getting answers out.
+	add(groupAsk)
+
+	// Looking after a database.
+	add(groupKeep)
+
+	// The farm.
+	add(groupFarm)
+
+	// Profiles.
+	add(groupSetUp)
+
+	return all
+}
+
+const (
+	groupLoad  = "Load logs"
+	groupAsk   = "Ask"
+	groupKeep  = "Look after a database"
+	groupFarm  = "Run a farm"
+	groupSetUp = "Set up"
+)

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/version"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gangsaw",
+		Short: "Parse logs on every core and machine you have, and ask them anything",
+		Long: `gangsaw parses logs on a farm of parse servers into a database of Parquet files,
+and answers SQL, searches and reports from it. It needs no profile to start.
+
+Sawmill's spellings work too: -a bd, ud, sps, pl, ect and rdd, with -psh, -psp,
+-rn, -df and -a.b.c VALUE.
+
+Exit status: 0 done; 1 failed; 2 wrong usage or profile, or no input matched;
+3 done, but some input was unreadable, cut short or gave only rejects.`,
+		Example: `  gangsaw build /var/log/nginx
+  gangsaw update
+  gangsaw query "select status, count(*) from logs group by 1 order by 2 desc"
+  gangsaw search 'status:>=500' --since 24h
+  gangsaw -p web -a bd`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("gangsaw {{.Version}}\n")
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	a.globalFlags(root)
+	for _, command := range a.commands() {
+		if !root.ContainsGroup(command.GroupID) {
+			root.AddGroup(&cobra.Group{ID: command.GroupID, Title: command.GroupID + ":"})
+		}
+		root.AddCommand(command)
+	}
+	return root
+}
+
+// execute runs a command line. Whatever fails before a command's own code starts is wrong usage.
+func (a *app) execute(ctx context.Context, args []string) error {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	started := false
+	noteStart(root, &started)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return fault.Usagef("%s\nsee: %s --help", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), command.CommandPath())
+	}
+	return err
+}
+
+func noteStart(command *cobra.Command, started *bool) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, child := range command.Commands() {
+		noteStart(child, started)
+	}
+}
