@@ -1,0 +1,128 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// File is a Parquet file that a Writer wrote.
+type File struct {
+	Schema record.Schema
+	Groups []Group
+	in     io.ReaderAt
+	size   int64
+}
+
+// Group describes a row group.
+type Group struct {
+	Rows    int64
+	Size    int64 // as stored
+	columns []format.ColumnChunk
+}
+
+// Bounds returns the least and the greatest value of an integer or time column, if it has any.
+func (g Group) Bounds(col record.Col) (least, most int64, ok bool) {
+	stats := &g.columns[col].MetaData.Statistics
+	if len(stats.MinValue) != 8 || len(stats.MaxValue) != 8 {
+		return 0, 0, false
+	}
+	return int64(binary.LittleEndian.Uint64(stats.MinValue)), int64(binary.LittleEndian.Uint64(stats.MaxValue)), true
+}
+
+// Nulls counts the rows in which the column is NULL.
+func (g Group) Nulls(col record.Col) int64 { return g.columns[col].MetaData.Statistics.NullCount }
+
+var errNoFooter = errors.New("it does not end in a whole Parquet footer")
+
+// OpenFile reads a file's footer.
+func OpenFile(in io.ReaderAt, size int64) (*File, error) {
+	f := &File{in: in, size: size}
+	end, err := f.read(size-8, 8)
+	if err != nil || string(end[4:]) != magic {
+		return nil, errors.Join(errNoFooter, err)
+	}
+	length := int64(binary.LittleEndian.Uint32(end))
+	encoded, err := f.read(size-8-length, length)
+	if err != nil {
+		return nil, errors.Join(errNoFooter, err)
+	}
+	var footer format.FileMetaData
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), encoded, &footer); err != nil || len(footer.Schema) == 0 {
+		return nil, errors.Join(errNoFooter, err)
+	}
+	for _, e := range footer.Schema[1:] {
+		f.Schema = append(f.Schema, record.Column{Name: e.Name, Type: columnType(e)})
+	}
+	for _, g := range footer.RowGroups {
+		if len(g.Columns) != len(f.Schema) {
+			return nil, errNoFooter
+		}
+		f.Groups = append(f.Groups, Group{Rows: g.NumRows, Size: g.TotalCompressedSize, columns: g.Columns})
+	}
+	return f, nil
+}
+
+// columnType undoes schemaElement.
+func columnType(e format.SchemaElement) record.Type {
+	for t := record.Text; t <= record.JSON; t++ {
+		if like := schemaElement(record.Column{Type: t}); like.Type == e.Type && like.ConvertedType == e.ConvertedType {
+			return t
+		}
+	}
+	return record.Null
+}
+
+// ReadGroup returns a row group, ready to decode or to splice into another file.
+func (f *File) ReadGroup(i int) (*pb.RowGroup, error) {
+	group := &pb.RowGroup{Rows: f.Groups[i].Rows}
+	for col := range f.Schema {
+		chunk, err := f.ReadChunk(i, record.Col(col))
+		if err != nil {
+			return nil, err
+		}
+		group.Columns = append(group.Columns, chunk)
+	}
+	return group, nil
+}
+
+// ReadChunk returns one column of a row group.
+func (f *File) ReadChunk(i int, col record.Col) (*pb.ColumnChunk, error) {
+	meta := &f.Groups[i].columns[col].MetaData
+	start := meta.DataPageOffset
+	if meta.DictionaryPageOffset > 0 {
+		start = meta.DictionaryPageOffset
+	}
+	pages, err := f.read(start, meta.TotalCompressedSize)
+	dictionary := meta.DataPageOffset - start
+	if err == nil && (dictionary < 0 || dictionary > int64(len(pages)) || len(meta.Encoding) == 0) {
+		err = errMalformed
+	}
+	if err != nil {
+		return nil, fmt.Errorf("column %s of row group %d: %w", f.Schema[col].Name, i, err)
+	}
+	chunk := &pb.ColumnChunk{
+		DictionaryPage: pages[:dictionary], DataPage: pages[dictionary:], Encoding: int32(meta.Encoding[0]),
+		UncompressedSize: meta.TotalUncompressedSize, Nulls: meta.Statistics.NullCount,
+	}
+	if least, most, ok := f.Groups[i].Bounds(col); ok {
+		chunk.Min, chunk.Max = &least, &most
+	}
+	return chunk, nil
+}
+
+func (f *File) read(offset, length int64) ([]byte, error) {
+	if offset < 0 || length < 0 || length > f.size-offset {
+		return nil, fmt.Errorf("%d bytes at offset %d lie outside the file", length, offset)
+	}
+	data := make([]byte, length)
+	_, err := io.ReadFull(io.NewSectionReader(f.in, offset, length), data)
+	return data, err
+}
