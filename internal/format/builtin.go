@@ -1,8 +1,6 @@
 package format
 
 import (
-	"time"
-
 	pb "github.com/gangsaw/gangsaw/proto"
 )
 
@@ -23,7 +21,7 @@ func builtIn() []*Format {
 
 // NewSet makes the formats of a plan.
 func NewSet(plan *pb.Plan) (*Set, error) {
-	zone, err := time.LoadLocation(plan.GetZone())
+	zone, err := loadZone(plan.GetZone(), plan.GetZoneData())
 	if err != nil {
 		return nil, err
 	}

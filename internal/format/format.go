@@ -33,6 +33,7 @@ type env struct {
 	context *Context
 	zone    *time.Location
 	row     *record.Row
+	clock   *clock // set by newClock
 }
 
 // A parser reads the entries of one format. It may also be a grouper, a follower or a splitter.

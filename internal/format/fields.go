@@ -1,0 +1,258 @@
+package format
+
+import (
+	"bytes"
+	"encoding/hex"
+	"math"
+	"net/netip"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+func isDash(text []byte) bool { return len(text) == 1 && text[0] == '-' }
+
+// setUnlessDash fills a text column, and leaves it NULL for "-".
+func setUnlessDash(row *record.Row, c record.Col, text []byte) {
+	if !isDash(text) {
+		row.SetText(c, text)
+	}
+}
+
+// putUnlessDash stores a field of a format that has no types, and drops "-".
+func putUnlessDash(row *record.Row, slot record.Slot, text []byte) {
+	if !isDash(text) {
+		row.Put(slot, record.Guess(text))
+	}
+}
+
+// parseInt reads text that is nothing but digits, perhaps after a minus sign.
+func parseInt(text []byte) (n int64, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	var u uint64
+	for _, c := range text {
+		if !isDigit(c) {
+			return 0, false
+		}
+		u = u*10 + uint64(c-'0')
+	}
+	if len(text) == 0 || len(text) > 19 || u > math.MaxInt64 {
+		return 0, false
+	}
+	if negative {
+		return -int64(u), true
+	}
+	return int64(u), true
+}
+
+// cutByte is bytes.Cut for one byte, and inlines.
+func cutByte(text []byte, separator byte) (before, after []byte, found bool) {
+	if i := bytes.IndexByte(text, separator); i >= 0 {
+		return text[:i], text[i+1:], true
+	}
+	return text, nil, false
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func trimSpaces(text []byte) []byte {
+	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
+		text = text[:len(text)-1]
+	}
+	return trimLeadingSpaces(text)
+}
+
+func trimLeadingSpaces(text []byte) []byte {
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
+// setRequest fills method, path, query and protocol from a request line whose escapes are undone.
+// A line that is not those three also goes into request, as written.
+func setRequest(row *record.Row, line, written []byte) {
+	space := 0
+	for space < len(line) && (line[space]-'A' < 26 || space > 0 && (line[space] == '-' || line[space] == '_')) {
+		space++
+	}
+	if space == 0 || space+1 >= len(line) || line[space] != ' ' {
+		row.SetText(record.Request, written)
+		return
+	}
+	row.SetText(record.Method, line[:space])
+	target := line[space+1:]
+	last := len(target) - len(" HTTP/1.1")
+	if last < 0 || string(target[last:last+6]) != " HTTP/" {
+		last = bytes.LastIndexByte(target, ' ')
+	}
+	if last >= 0 && isProtocol(target[last+1:]) {
+		row.SetText(record.Protocol, target[last+1:])
+		target = target[:last]
+	} else {
+		row.SetText(record.Request, written)
+	}
+	setTarget(row, target)
+}
+
+func isProtocol(text []byte) bool {
+	return hasPrefix(text, "HTTP/") || hasPrefix(text, "RTSP/") || hasPrefix(text, "SIP/") || hasPrefix(text, "http/")
+}
+
+// setTarget fills path and query.
+func setTarget(row *record.Row, target []byte) {
+	path, query, found := cutByte(target, '?')
+	row.SetText(record.Path, path)
+	if found {
+		row.SetText(record.Query, query)
+	}
+}
+
+// setClients fills client_ip from an address or a name. Of a list with commas it takes the first
+// valid address, and the list becomes forwarded_for.
+func setClients(row *record.Row, list []byte) {
+	if bytes.IndexByte(list, ',') < 0 {
+		setUnlessDash(row, record.ClientIP, list)
+		return
+	}
+	row.SetText(record.ForwardedFor, list)
+	for more := true; more; {
+		var address []byte
+		address, list, more = cutByte(list, ',')
+		if address, _ = splitPort(bytes.Trim(address, ` "`)); isAddress(address) {
+			row.SetText(record.ClientIP, address)
+			return
+		}
+	}
+}
+
+func isAddress(text []byte) bool {
+	// The parser allocates its errors, so the usual words ("unknown", "-") never reach it.
+	if len(text) < 2 || !isDigit(text[0]) && bytes.IndexByte(text, ':') < 0 {
+		return false
+	}
+	_, err := netip.ParseAddr(record.View(text))
+	return err == nil
+}
+
+// splitPort parts "host:80" or "[::1]:80". It leaves a bare IPv6 address whole; port is then nil.
+func splitPort(text []byte) (host, port []byte) {
+	colon := bytes.LastIndexByte(text, ':')
+	if _, ok := parseInt(text[colon+1:]); !ok || colon <= 0 {
+		return text, nil
+	}
+	if text[0] == '[' && text[colon-1] == ']' {
+		return text[1 : colon-1], text[colon+1:]
+	}
+	if bytes.IndexByte(text, ':') < colon {
+		return text, nil
+	}
+	return text[:colon], text[colon+1:]
+}
+
+// closingQuote returns the place of the first quote in text that no backslash escapes, or -1.
+func closingQuote(text []byte) int {
+	for from := 0; ; {
+		i := bytes.IndexByte(text[from:], '"')
+		if i < 0 {
+			return -1
+		}
+		quote, backslashes := from+i, 0
+		for backslashes < i && text[quote-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return quote
+		}
+		from = quote + 1
+	}
+}
+
+// unescape undoes the escapes of Apache and nginx: \", \\, \n and the like, and \xHH. Bytes that
+// are no text (controls, or not UTF-8) stay as they were written, since that shows them best.
+func unescape(row *record.Row, text []byte) []byte {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	out := row.Scratch(len(text))
+	for len(text) > 0 {
+		switch character, length := hexCharacter(text); {
+		case length > 0:
+			out, text = append(out, character[:length]...), text[4*length:]
+		case text[0] == '\\' && len(text) > 1 && escaped(text[1]) != 0:
+			out, text = append(out, escaped(text[1])), text[2:]
+		default:
+			out, text = append(out, text[0]), text[1:]
+		}
+	}
+	return out
+}
+
+func escaped(letter byte) byte {
+	switch letter {
+	case '"', '\\':
+		return letter
+	case 'n':
+		return '\n'
+	case 'r':
+		return '\r'
+	case 't':
+		return '\t'
+	default:
+		return 0
+	}
+}
+
+// hexCharacter decodes the \xHH escapes that begin text, if they spell one character of text.
+func hexCharacter(text []byte) (character [utf8.UTFMax]byte, length int) {
+	for length < utf8.UTFMax && len(text) >= 4 && text[0] == '\\' && text[1] == 'x' {
+		if _, err := hex.Decode(character[length:], text[2:4]); err != nil {
+			break
+		}
+		length, text = length+1, text[4:]
+		if utf8.FullRune(character[:length]) {
+			if r, _ := utf8.DecodeRune(character[:length]); utf8.Valid(character[:length]) && (!unicode.IsControl(r) || r == '\t') {
+				return character, length
+			}
+			break
+		}
+	}
+	return character, 0
+}
+
+// stripColours removes terminal control sequences (ESC [ ... letter). Text that has none is returned as it is.
+func stripColours(row *record.Row, text []byte) []byte {
+	if bytes.IndexByte(text, escape) < 0 {
+		return text
+	}
+	return appendWithoutColours(row.Scratch(len(text)), text)
+}
+
+const escape = 0x1b
+
+func appendWithoutColours(dst, text []byte) []byte {
+	for {
+		plain, rest, found := cutByte(text, escape)
+		if dst = append(dst, plain...); !found {
+			return dst
+		}
+		end := 1
+		for end < len(rest) && rest[end]-'0' < 0x10 {
+			end++
+		}
+		switch {
+		case end < len(rest) && rest[0] == '[' && isLetter(rest[end]):
+			text = rest[end+1:]
+		case hasPrefix(rest, "(B"): // part of what tput sgr0 writes
+			text = rest[2:]
+		default:
+			dst, text = append(dst, escape), rest
+		}
+	}
+}

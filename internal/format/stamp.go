@@ -1,0 +1,340 @@
+package format
+
+// stamp is a time as a log writes it, before the year, the zone and the neighbours have their say.
+type stamp struct {
+	date
+	micros int64 // since midnight
+	offset int   // seconds east of UTC, if zoned
+	zoned  bool
+	// zoneName is an abbreviation, for which offset is the usual meaning, or an IANA name.
+	zoneName []byte
+}
+
+type date struct {
+	year, month, day int // the year is 0 if the log leaves it out
+	// eitherOrder marks a date such as 03/04/2025, and swapped one that can only be read in the
+	// order that is unusual for its separator.
+	eitherOrder, swapped bool
+	// yearMayFollow marks the layout of ctime, and compact a date with no separators.
+	yearMayFollow, compact bool
+}
+
+const (
+	microsPerSecond = 1_000_000
+	secondsPerDay   = 24 * 60 * 60
+)
+
+// cursor reads short fields from the left. Past the end of the text it sees NULs.
+type cursor struct {
+	text []byte
+	at   int
+}
+
+func (c *cursor) peek(ahead int) byte {
+	if i := c.at + ahead; uint(i) < uint(len(c.text)) {
+		return c.text[i]
+	}
+	return 0
+}
+
+func (c *cursor) skip(b byte) bool {
+	if c.peek(0) != b {
+		return false
+	}
+	c.at++
+	return true
+}
+
+func (c *cursor) skipSpaces() {
+	for c.skip(' ') {
+	}
+}
+
+// number reads up to most digits, and returns their value and how many there were.
+func (c *cursor) number(most int) (value, digits int) {
+	for ; digits < most && isDigit(c.peek(0)); digits++ {
+		value = value*10 + int(c.peek(0)-'0')
+		c.at++
+	}
+	return value, digits
+}
+
+func (c *cursor) letters() []byte {
+	start := c.at
+	for isLetter(c.peek(0)) {
+		c.at++
+	}
+	return c.text[start:c.at]
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+// scanStamp reads the date and time that begin text. The length is 0 if there are none.
+func scanStamp(text []byte) (s stamp, length int) {
+	c := cursor{text: text}
+	if !c.date(&s.date) || !c.beforeTime(s.compact) || !c.timeAndZone(&s) {
+		return s, 0
+	}
+	return s, c.at
+}
+
+func (c *cursor) date(d *date) bool {
+	if isLetter(c.peek(0)) {
+		name := c.letters()
+		if isWeekday(name) {
+			c.skip(',')
+			c.skipSpaces()
+			name = c.letters()
+		}
+		if len(name) > 0 {
+			return c.dateAfterMonth(d, name) && d.valid()
+		}
+	}
+	first, digits := c.number(8)
+	switch {
+	case digits == 8:
+		*d = date{year: first / 10000, month: first / 100 % 100, day: first % 100, compact: true}
+		return d.year >= 1970 && d.year < 2200 && d.valid()
+	case digits == 6:
+		*d = date{year: fullYear(first / 10000), month: first / 100 % 100, day: first % 100, compact: true}
+		return c.peek(0) == ' ' && d.valid()
+	case digits == 4 || digits == 2 || digits == 1:
+		return c.separatedDate(d, first, digits) && d.valid()
+	default:
+		return false
+	}
+}
+
+// dateAfterMonth reads the rest of "Mar 10" or "March 10, 2025".
+func (c *cursor) dateAfterMonth(d *date, month []byte) bool {
+	d.month = monthNumber(month)
+	c.skip('.')
+	if d.month == 0 || !c.skip(' ') && !c.skip('-') && !c.skip('/') {
+		return false
+	}
+	c.skipSpaces()
+	d.day, _ = c.number(2)
+	afterDay := c.at
+	_ = c.skip(',') || c.skip('-') || c.skip('/')
+	c.skipSpaces()
+	if year, digits := c.number(4); digits == 4 {
+		d.year = year
+		return year > 0
+	}
+	c.at, d.yearMayFollow = afterDay, true
+	return true
+}
+
+// separatedDate reads the rest of a date that begins with a number and a separator.
+func (c *cursor) separatedDate(d *date, first, firstDigits int) bool {
+	separator := c.peek(0)
+	if separator != '-' && separator != '/' && separator != '.' && separator != ' ' {
+		return false
+	}
+	c.at++
+	second := monthNumber(c.letters())
+	named := second > 0
+	if !named {
+		if separator == ' ' || !isDigit(c.peek(0)) || c.peek(-1) != separator {
+			return false
+		}
+		second, _ = c.number(2)
+	}
+	if !c.skip(separator) {
+		*d = date{month: first, day: second}
+		return !named && firstDigits == 2 && isDigit(c.peek(-2)) && c.peek(0) == ' '
+	}
+	third, digits := c.number(4)
+	switch {
+	case firstDigits == 4:
+		*d = date{year: first, month: second, day: third}
+		return first > 0 && digits <= 2
+	case digits == 2 && !named && firstDigits == 2 && separator != '.':
+		*d = date{year: fullYear(first), month: second, day: third}
+		return true
+	case digits == 2:
+		third = fullYear(third)
+	case digits != 4 || third == 0:
+		return false
+	}
+	*d = date{year: third, month: second, day: first}
+	if !named {
+		if separator == '/' {
+			d.month, d.day = d.day, d.month
+		}
+		if d.swapped = d.month > 12; d.swapped {
+			d.month, d.day = d.day, d.month
+		}
+		d.eitherOrder = d.day <= 12
+	}
+	return true
+}
+
+// fullYear reads a year of two digits as POSIX does.
+func fullYear(year int) int {
+	if year >= 69 {
+		return 1900 + year
+	}
+	return 2000 + year
+}
+
+func (d *date) valid() bool {
+	if d.month < 1 || d.month > 12 || d.day < 1 {
+		return false
+	}
+	if d.month == 2 {
+		return d.day <= 28 || d.day == 29 && isLeap(d.year)
+	}
+	return d.day <= 30+(d.month+d.month/8)%2
+}
+
+func isLeap(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
+
+// beforeTime passes over what parts the date from the time.
+func (c *cursor) beforeTime(compact bool) bool {
+	switch c.peek(0) {
+	case 'T', 't', ':', '_', '-', '\t':
+		c.at++
+	case ',', ' ':
+		c.at++
+		c.skipSpaces()
+		if c.peek(1) == ' ' && (c.skip('-') || c.skip('@')) {
+			c.at++
+		}
+	default:
+		return compact
+	}
+	return true
+}
+
+// timeAndZone reads the time of day and whatever part of the stamp follows it.
+func (c *cursor) timeAndZone(s *stamp) bool {
+	hour, digits := c.number(2)
+	separator := c.peek(0)
+	if isDigit(separator) && s.compact {
+		separator = 0
+	} else if digits == 0 || !c.skip(':') && !c.skip('.') && !c.skip('-') {
+		return false
+	}
+	minute, digits := c.number(2)
+	second := 0
+	if digits == 2 && (separator == 0 || c.skip(separator)) {
+		second, digits = c.number(2)
+	} else if separator != ':' {
+		return false
+	}
+	if digits != 2 || hour > 23 || minute > 59 || second > 60 || isDigit(c.peek(0)) {
+		return false
+	}
+	s.micros = int64(hour*3600+minute*60+second) * microsPerSecond
+	// Some loggers put a colon before their milliseconds.
+	if mark := c.peek(0); (mark == '.' || mark == ',') && isDigit(c.peek(1)) ||
+		mark == ':' && isDigit(c.peek(1)) && isDigit(c.peek(2)) && isDigit(c.peek(3)) && c.peek(4) == ' ' {
+		c.at++
+		s.micros += c.fraction()
+	}
+	if c.peek(0) == ' ' && c.peek(2)|0x20 == 'm' && !isLetter(c.peek(3)) && hour >= 1 && hour <= 12 {
+		if half := c.peek(1) | 0x20; half == 'a' || half == 'p' {
+			s.micros = inHalfOfDay(s.micros, half == 'p')
+			c.at += 3
+		}
+	}
+	c.zone(s)
+	if s.yearMayFollow && c.trailingYear(s) && !s.zoned {
+		c.zone(s)
+	}
+	return s.year == 0 || s.day != 29 || s.valid()
+}
+
+func inHalfOfDay(micros int64, afternoon bool) int64 {
+	const half = secondsPerDay / 2 * microsPerSecond
+	if afternoon {
+		return micros%half + half
+	}
+	return micros % half
+}
+
+// fraction reads the digits after a decimal mark, cut to microseconds.
+func (c *cursor) fraction() int64 {
+	micros, digits := c.number(6)
+	for ; digits < 6; digits++ {
+		micros *= 10
+	}
+	for isDigit(c.peek(0)) {
+		c.at++
+	}
+	return int64(micros)
+}
+
+func (c *cursor) trailingYear(s *stamp) bool {
+	ahead := cursor{c.text, c.at}
+	if !ahead.skip(' ') {
+		return false
+	}
+	year, _ := ahead.number(5)
+	if next := ahead.peek(0); year < 1970 || year >= 2200 || isLetter(next) || next == '.' || next == '-' ||
+		next == ':' && ahead.peek(1) > ' ' {
+		return false
+	}
+	s.year, c.at = year, ahead.at
+	return true
+}
+
+// monthNumber returns 1 to 12 for an English month, short or in full, and otherwise 0.
+func monthNumber(name []byte) int {
+	var lower [len("september")]byte
+	switch string(toLower(lower[:], name)) {
+	case "jan", "january":
+		return 1
+	case "feb", "february":
+		return 2
+	case "mar", "march":
+		return 3
+	case "apr", "april":
+		return 4
+	case "may":
+		return 5
+	case "jun", "june":
+		return 6
+	case "jul", "july":
+		return 7
+	case "aug", "august":
+		return 8
+	case "sep", "sept", "september":
+		return 9
+	case "oct", "october":
+		return 10
+	case "nov", "november":
+		return 11
+	case "dec", "december":
+		return 12
+	default:
+		return 0
+	}
+}
+
+func isWeekday(name []byte) bool {
+	var lower [len("wednesday")]byte
+	switch string(toLower(lower[:], name)) {
+	case "mon", "tue", "wed", "thu", "fri", "sat", "sun",
+		"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday":
+		return true
+	default:
+		return false
+	}
+}
+
+// toLower copies an ASCII word into room in lower case. It returns nil if the word does not fit.
+func toLower(room, word []byte) []byte {
+	if len(word) > len(room) {
+		return nil
+	}
+	for i, c := range word {
+		if c-'A' < 26 {
+			c |= 0x20
+		}
+		room[i] = c
+	}
+	return room[:len(word)]
+}
