@@ -1,0 +1,131 @@
+package index
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func filterOf(texts ...string) Filter {
+	var b Builder
+	for _, text := range texts {
+		b.Add([]byte(text))
+	}
+	return b.Finish()
+}
+
+func requireWords(t rapid.TB, filter Filter, text string) {
+	t.Helper()
+	for i, key := range Keys(text) {
+		if !filter.MayContain(key) {
+			t.Fatalf("the word %q of %q is missing", Words(text)[i], text)
+		}
+	}
+}
+
+// texts mixes scripts, cases, long words and bytes that are not UTF-8.
+func texts() *rapid.Generator[string] {
+	part := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zA-Z0-9_]{1,70}`),
+		rapid.SampledFrom([]string{" ", ".", "\n", "\x00", "\x1b", `\`, `"`, "\xff", "\xe2\x82", "\u212a", "ſ", "Σς", "𐐀", "日本"}))
+	return rapid.Map(rapid.SliceOf(part), func(parts []string) string { return strings.Join(parts, "") })
+}
+
+func TestBuilderFindsExactlyTheWords(t *testing.T) {
+	var b Builder
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(texts()).Draw(t, "values")
+		b.Add(bytes.Repeat([]byte{' '}, rapid.IntRange(0, batchSize).Draw(t, "lead")))
+		for _, value := range values {
+			b.Add([]byte(value))
+		}
+		b.scan()
+		all := strings.Join(values, " ")
+		got, want := slices.Sorted(slices.Values(b.keys)), slices.Sorted(slices.Values(Keys(all)))
+		if !slices.Equal(slices.Compact(got), slices.Compact(want)) {
+			t.Fatalf("the builder's words differ from %q", Words(all))
+		}
+		requireWords(t, b.Finish(), all)
+	})
+}
+
+func TestDensestTextFits(t *testing.T) {
+	for size := range 200 {
+		text := strings.Repeat("a b ", size) + "z"
+		requireWords(t, filterOf(text), text)
+	}
+}
+
+func TestJSONEscapesHideNoWord(t *testing.T) {
+	var b Builder
+	rapid.Check(t, func(t *rapid.T) {
+		text := texts().Draw(t, "text")
+		once, _ := json.Marshal(text)
+		twice, _ := json.Marshal(string(once))
+		for _, quoted := range [][]byte{once, twice} {
+			b.AddJSON(quoted)
+			requireWords(t, b.Finish(), text+" "+string(quoted))
+		}
+	})
+	b.AddJSON([]byte(`"\u001bred caf\u00e9 x\ud801\udc00y \ud801lone \u12 \`))
+	requireWords(t, b.Finish(), "red CAFÉ x𐐨y lone u12")
+}
+
+func TestSizeAndFalsePositives(t *testing.T) {
+	const words = 50_000
+	for _, layout := range []string{"%d", "user_%x", "a_word_that_is_longer_than_sixteen_bytes_%d_and_goes_on_and_on"} {
+		var b Builder
+		for i := range 3 * words {
+			b.Add(fmt.Appendf(nil, layout, i%words))
+		}
+		filter := b.Finish()
+		if bits := float64(8*len(filter)) / words; bits < 9.7 || bits > 10.3 {
+			t.Errorf("%s: %.2f bits a word", layout, bits)
+		}
+		var wrong int
+		for i := range words {
+			if filter.MayContain(Keys(fmt.Sprintf(layout, words+i))[0]) {
+				wrong++
+			}
+		}
+		if wrong > words*13/1000 {
+			t.Errorf("%s: %d false positives in %d", layout, wrong, words)
+		}
+	}
+}
+
+func TestNoWordsDiffersFromNotIndexed(t *testing.T) {
+	key := Keys("word")[0]
+	if filterOf("...").MayContain(key) || !Filter(nil).MayContain(key) {
+		t.Error("a filter of no words must hold none, and an empty one any")
+	}
+}
+
+func TestClassifiersAgree(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for round := range 500 {
+		text := make([]byte, 64*(round%5))
+		_, _ = random.Read(text)
+		want, wantASCII := make([]uint64, len(text)/64), true
+		for i := range text {
+			if round%2 == 0 && i != round%311 {
+				text[i] &= 0x7f
+			}
+			wantASCII = wantASCII && text[i] < 0x80
+			if text[i] >= 0x80 || IsWordRune(rune(text[i])) {
+				want[i/64] |= 1 << (i % 64)
+			}
+		}
+		for name, f := range map[string]func([]uint64, []byte) bool{"chosen": classify, "portable": classifyPortable} {
+			got := make([]uint64, len(want))
+			if ascii := f(got, text); ascii != wantASCII || !slices.Equal(got, want) {
+				t.Fatalf("%s on %q: %x, %v; want %x, %v", name, text, got, ascii, want, wantASCII)
+			}
+		}
+	}
+}
