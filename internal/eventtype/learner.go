@@ -1,0 +1,162 @@
+package eventtype
+
+import (
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	// MaxTypes bounds the learner's memory, far above the few thousand statements that a large
+	// system logs. The last type takes every message that fits no other.
+	MaxTypes = 20_000
+	// Recent shapes are answered from a cache, which is emptied at this size.
+	maxCached = 1 << 16
+	// Two names in a slot make it variable, if this many common words vouch for the rest.
+	minCommonWords = 3
+	// This many types that differ in one word, or in several, show that the words are values.
+	crowdOfOneWord   = 12
+	crowdOfManyWords = 48
+)
+
+// Learner gives shapes their types. It is for one goroutine.
+//
+// A shape that comes again gets the same type and changes nothing: rules are only ever added, the
+// oldest that fits wins, and templates only widen. So the result does not depend on how the input
+// was cut into chunks, and no shape has to be remembered.
+type Learner struct {
+	known   vocabulary
+	types   []*eventType // ids count from 1
+	exact   map[key]int64
+	open    map[key]opening
+	opened  int // the order of the last opening
+	closed  map[key]sighting
+	changed map[int64]bool
+	cache   map[xxh3.Uint128]int64
+
+	outline outline
+	slots   []slot
+}
+
+// opening is a slot that takes any word outside the vocabulary.
+type opening struct {
+	id    int64
+	order int
+}
+
+// sighting is the types that share a slot which is not open.
+type sighting struct {
+	first  int32
+	count  uint16
+	filler filler // the first type's
+}
+
+// NewLearner returns a learner that knows no type.
+func NewLearner() *Learner {
+	return &Learner{
+		known: newVocabulary(), exact: map[key]int64{}, open: map[key]opening{}, closed: map[key]sighting{},
+		changed: map[int64]bool{}, cache: map[xxh3.Uint128]int64{},
+	}
+}
+
+// Assign returns the type of each shape. Shapes must come in input order.
+func (l *Learner) Assign(shapes [][]byte) []int64 {
+	ids := make([]int64, len(shapes))
+	for i, shape := range shapes {
+		hash := xxh3.Hash128(shape)
+		id, cached := l.cache[hash]
+		if !cached {
+			id = l.learn(strings.ToValidUTF8(string(shape), "\x00"))
+			if len(l.cache) == maxCached {
+				clear(l.cache)
+			}
+			l.cache[hash] = id
+		}
+		ids[i] = id
+	}
+	return ids
+}
+
+func (l *Learner) learn(shape string) int64 {
+	l.outline.read(shape, l.known)
+	id := l.choose(shape)
+	if t := l.types[id-1]; !covers(t.Template, shape) {
+		t.Template = generalize(t.Template, shape)
+		l.changed[id] = true
+	}
+	return id
+}
+
+// choose finds or makes the type of the shape, whose outline has been read.
+func (l *Learner) choose(shape string) int64 {
+	if id, ok := l.exact[l.outline.exact()]; ok {
+		return id
+	}
+	l.slots = l.outline.appendSlots(l.slots[:0])
+	var oldest opening
+	for _, s := range l.slots {
+		if o, ok := l.open[s.key]; ok && (oldest.id == 0 || o.order < oldest.order) {
+			oldest = o
+		}
+	}
+	switch {
+	case oldest.id != 0:
+		return oldest.id
+	case len(l.types) >= MaxTypes:
+		return MaxTypes
+	case len(l.types) == MaxTypes-1:
+		return l.addType(&eventType{Template: "\x00", Overflow: true})
+	}
+	for _, s := range l.slots {
+		if seen := l.closed[s.key]; l.isVariable(s, seen) {
+			return l.openSlot(s.key, int64(seen.first))
+		}
+	}
+	for _, s := range l.slots {
+		if count := l.closed[s.key].count; count >= crowdOfManyWords || count >= crowdOfOneWord && s.filler != manyWords && s.filler != nothing {
+			return l.openSlot(s.key, l.addType(&eventType{First: shape, Template: shape}))
+		}
+	}
+	return l.addType(&eventType{First: shape, Template: shape})
+}
+
+// isVariable decides whether the one difference from an earlier type is a name or a value.
+func (l *Learner) isVariable(s slot, seen sighting) bool {
+	return l.outline.common >= minCommonWords &&
+		(s.filler == aName && (seen.filler == aName || seen.filler == aValue) || s.filler == aValue && seen.filler == aName)
+}
+
+// addType gives t the next id, and makes the rules of its first shape, whose outline has been read.
+func (l *Learner) addType(t *eventType) int64 {
+	l.types = append(l.types, t)
+	id := int64(len(l.types))
+	l.changed[id] = true
+	if t.Overflow {
+		return id
+	}
+	if exact := l.outline.exact(); l.exact[exact] == 0 {
+		l.exact[exact] = id
+	}
+	l.slots = l.outline.appendSlots(l.slots[:0])
+	for _, s := range l.slots {
+		if s.filler == nothing {
+			continue
+		}
+		seen, ok := l.closed[s.key]
+		if !ok {
+			seen = sighting{first: int32(id), filler: s.filler}
+		}
+		seen.count++
+		l.closed[s.key] = seen
+	}
+	return id
+}
+
+func (l *Learner) openSlot(slot key, id int64) int64 {
+	l.opened++
+	l.open[slot] = opening{id, l.opened}
+	t := l.types[id-1]
+	t.Slots = append(t.Slots, storedSlot{slot, l.opened})
+	l.changed[id] = true
+	return id
+}

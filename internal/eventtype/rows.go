@@ -1,0 +1,77 @@
+package eventtype
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Row is the stored form of one type. A later row replaces an earlier one with its ID.
+type Row struct {
+	ID    int64
+	Value []byte
+}
+
+// eventType is a row's value.
+type eventType struct {
+	First    string       `json:"first"` // the shape that made the type
+	Template string       `json:"template"`
+	Slots    []storedSlot `json:"slots,omitempty"`
+	Overflow bool         `json:"overflow,omitempty"`
+}
+
+type storedSlot struct {
+	Key   key `json:"key,string"`
+	Order int `json:"order"`
+}
+
+// Changes returns the rows that are new or changed since the last call. Commit them with the
+// records that were assigned; after a failed commit, Load the learner again.
+func (l *Learner) Changes() []Row {
+	var rows []Row
+	for _, id := range slices.Sorted(maps.Keys(l.changed)) {
+		value, _ := json.Marshal(l.types[id-1]) // Strings and numbers always encode.
+		rows = append(rows, Row{id, value})
+	}
+	clear(l.changed)
+	return rows
+}
+
+// Load returns a learner that behaves as the one that gave the rows, which come in any order.
+func Load(rows []Row) (*Learner, error) {
+	l := NewLearner()
+	for _, row := range slices.SortedFunc(slices.Values(rows), func(a, b Row) int { return cmp.Compare(a.ID, b.ID) }) {
+		if want := int64(len(l.types) + 1); row.ID != want {
+			return nil, fmt.Errorf("event type %d is missing from the catalog; rebuild the database", want)
+		}
+		t, err := row.decode()
+		if err != nil {
+			return nil, err
+		}
+		l.outline.read(t.First, l.known)
+		l.addType(t)
+		for _, slot := range t.Slots {
+			l.open[slot.Key] = opening{row.ID, slot.Order}
+			l.opened = max(l.opened, slot.Order)
+		}
+	}
+	clear(l.changed)
+	return l, nil
+}
+
+// Template returns the row's template, with Placeholder for each variable part.
+func (r Row) Template() (string, error) {
+	t, err := r.decode()
+	return strings.ReplaceAll(t.Template, "\x00", Placeholder), err
+}
+
+func (r Row) decode() (*eventType, error) {
+	var t eventType
+	if err := json.Unmarshal(r.Value, &t); err != nil {
+		return &t, fmt.Errorf("event type %d is damaged in the catalog (%w); rebuild the database", r.ID, err)
+	}
+	return &t, nil
+}

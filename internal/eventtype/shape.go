@@ -1,0 +1,99 @@
+// Package eventtype groups messages that differ only in their variable parts.
+//
+// A Shaper, which keeps no state between chunks, masks what is variable by its looks alone. A
+// Learner sees the shapes in input order and gives each a type. docs/event-types.md has the rules.
+package eventtype
+
+import (
+	"bytes"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+const (
+	// variable stands for a variable part in a shape or template.
+	variable = 0
+	// A message's kind shows well before this many bytes; the rest counts as one variable.
+	maxMessage = 1024
+)
+
+// Shaper numbers the distinct shapes of one chunk's messages. Its zero value is ready for use.
+type Shaper struct {
+	numbers map[string]int
+	shapes  [][]byte
+	shape   []byte
+}
+
+// Add returns the position of the message's shape in Finish's list. It does not keep the message,
+// and allocates only for a new shape.
+func (s *Shaper) Add(message []byte) int {
+	s.shape = appendShape(s.shape[:0], message)
+	number, known := s.numbers[string(s.shape)]
+	if !known {
+		if s.numbers == nil {
+			s.numbers = map[string]int{}
+		}
+		shape := bytes.Clone(s.shape)
+		number = len(s.shapes)
+		s.numbers[record.View(shape)] = number
+		s.shapes = append(s.shapes, shape)
+	}
+	return number
+}
+
+// Finish hands over the shapes in order of first appearance, and starts afresh.
+func (s *Shaper) Finish() [][]byte {
+	shapes := s.shapes
+	s.shapes = nil
+	clear(s.numbers)
+	return shapes
+}
+
+// appendShape appends the message's first line, with variables masked and blanks made single.
+func appendShape(dst, message []byte) []byte {
+	line, cut := firstLine(message)
+	for at := 0; at < len(line); {
+		switch class := classes[line[at]]; {
+		case class == blank:
+			if dst[len(dst)-1] != ' ' { // The line begins with no blank.
+				dst = append(dst, ' ')
+			}
+			at++
+		case class == punctuation || class == dot:
+			dst = append(dst, line[at])
+			at++
+		default:
+			end, masked := scanAtom(line, at)
+			if masked {
+				dst = append(dst, variable)
+			} else {
+				dst = append(dst, line[at:end]...)
+			}
+			at = end
+		}
+	}
+	if cut {
+		dst = append(dst, variable)
+	}
+	return dst
+}
+
+// firstLine returns the first line that is not blank, trimmed. One that is too long is cut
+// between atoms.
+func firstLine(message []byte) (line []byte, cut bool) {
+	for len(message) > 0 && classes[message[0]] == blank {
+		message = message[1:]
+	}
+	line = message[:min(len(message), maxMessage+1)]
+	if end := bytes.IndexByte(line, '\n'); end >= 0 {
+		line = line[:end]
+	}
+	cut = len(line) > maxMessage
+	for cut && len(line) > 0 && classes[line[len(line)-1]]&inAtom != 0 {
+		line = line[:len(line)-1]
+	}
+	for len(line) > 0 && classes[line[len(line)-1]] == blank {
+		line = line[:len(line)-1]
+	}
+	return line, cut
+}
