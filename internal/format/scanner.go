@@ -101,7 +101,24 @@ func (s *Scanner) Next() bool {
 
 // TooLong is the reason for rejecting an entry over the limit.
 func (s *Set) TooLong() error {
-	return fmt.Errorf("entry is longer than the limit of %d bytes; raise log.processing.max_entry_size", s.maxEntryBytes)
+	return fmt.Errorf("%w of %d bytes; raise log.processing.max_entry_size", errTooLong, s.maxEntryBytes)
+}
+
+var errTooLong = errors.New("entry is longer than the limit")
+
+// IsTooLong reports whether a reason is TooLong's.
+func IsTooLong(reason error) bool { return errors.Is(reason, errTooLong) }
+
+// EntryParser returns a function that reads one entry of a format that needs no context into row.
+func (s *Set) EntryParser(f *Format, row *record.Row) func(entry []byte) error {
+	p := f.newParser(&env{context: &Context{Format: f.Name}, zone: s.zone, row: row})
+	return func(entry []byte) error {
+		row.Reset()
+		if entry = trimLineEnd(entry); isBlank(entry) {
+			return nil
+		}
+		return p.parse(entry)
+	}
 }
 
 // CountLines counts the lines of text. The last needs no newline.

@@ -135,7 +135,9 @@ func (r *Row) Remove(slot Slot) {
 	if slot.Own != NoCol {
 		r.Clear(slot.Own)
 	}
-	r.Extras = slices.DeleteFunc(r.Extras, func(f Field) bool { return f.Name == slot.Name })
+	if len(r.Extras) > 0 {
+		r.Extras = slices.DeleteFunc(r.Extras, func(f Field) bool { return f.Name == slot.Name })
+	}
 }
 
 // maxExactInt is the largest integer beyond which a float skips some.

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,6 +25,21 @@ const (
 
 func (t Type) String() string {
 	return [...]string{"null", "text", "int", "float", "bool", "time", "json"}[t]
+}
+
+// ParseType reads the name of a type that a profile may give a column.
+func ParseType(name string) (Type, error) {
+	switch strings.ToLower(name) {
+	case "text", "string":
+		return Text, nil
+	case "int", "integer":
+		return Int, nil
+	case "float":
+		return Float, nil
+	case "bool", "boolean":
+		return Bool, nil
+	}
+	return Null, fmt.Errorf("unknown type %q; use text, int, float or bool", name)
 }
 
 // IsText reports whether values of the type are held as bytes and not as a number.

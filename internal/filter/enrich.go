@@ -1,0 +1,35 @@
+package filter
+
+import "github.com/gangsaw/gangsaw/internal/record"
+
+// enriching makes the step that adds columns worked out from one field, once for each distinct
+// value. Describe returns a value for each column, or none at all.
+func enriching(field string, columns record.Schema, describe func(text string) ([]record.Value, error)) step {
+	return step{columns: columns, bind: func(row *record.Row) action {
+		from, slots := readSlot(row.Schema(), field), make([]record.Slot, len(columns))
+		for i, c := range columns {
+			slots[i] = row.Schema().Slot(c.Name)
+		}
+		var known memo[[]record.Value]
+		return func() error {
+			text, ok := textOf(row, from)
+			if !ok {
+				return nil
+			}
+			values, err := known.get(text, describe)
+			for i := range values {
+				if values[i].Type != record.Null {
+					replace(row, slots[i], values[i])
+				}
+			}
+			return err
+		}
+	}}
+}
+
+func textOrNull(text string) record.Value {
+	if text == "" {
+		return record.Value{}
+	}
+	return record.TextValue([]byte(text))
+}

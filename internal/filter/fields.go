@@ -1,0 +1,140 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// The filters that drop records and move fields about.
+
+func compileDrop(s spec) (step, error) {
+	return step{
+		unless: s.GetType() == "keep",
+		bind:   func(*record.Row) action { return func() error { return errDrop } },
+	}, nil
+}
+
+func compileSet(s spec) (step, error) {
+	text, isConstant := s.GetOptions()["value"]
+	source := s.option("expression", "")
+	if isConstant == (source != "") {
+		return step{}, errors.New(`type set needs either the option "value" or the option "expression"`)
+	}
+	field := s.option("field", "")
+	if isConstant {
+		value := record.Guess([]byte(text))
+		return step{
+			columns: record.Schema{{Name: record.ColumnName(field), Type: value.Type}},
+			bind: func(row *record.Row) action {
+				slot := row.Schema().Slot(field)
+				return func() error { replace(row, slot, value); return nil }
+			},
+		}, nil
+	}
+	compiled, err := compileExpression(source)
+	return step{bind: func(row *record.Row) action {
+		slot, evaluate := row.Schema().Slot(field), compiled.bind(row)
+		return func() error {
+			value, err := evaluate()
+			if err == nil {
+				replace(row, slot, value)
+			}
+			return err
+		}
+	}}, err
+}
+
+func compileRename(s spec) (step, error) {
+	return step{bind: func(row *record.Row) action {
+		from, to := row.Schema().Slot(s.option("field", "")), row.Schema().Slot(s.option("to", ""))
+		return func() error {
+			if value := row.Lookup(from); value.Type != record.Null {
+				row.Remove(from)
+				replace(row, to, value)
+			}
+			return nil
+		}
+	}}, nil
+}
+
+func compileRemove(s spec) (step, error) {
+	return step{bind: eachField(s.fields(""), func(row *record.Row, slot record.Slot) error {
+		row.Remove(slot)
+		return nil
+	})}, nil
+}
+
+// eachField binds work to be done on every one of some fields. The first error is the step's.
+func eachField(fields []string, work func(*record.Row, record.Slot) error) func(*record.Row) action {
+	return func(row *record.Row) action {
+		var slots []record.Slot
+		for _, field := range fields {
+			slots = append(slots, row.Schema().Slot(field))
+		}
+		return func() (first error) {
+			for _, slot := range slots {
+				if err := work(row, slot); first == nil {
+					first = err
+				}
+			}
+			return first
+		}
+	}
+}
+
+func compileConvert(s spec) (step, error) {
+	to, err := record.ParseType(s.option("to", ""))
+	if err != nil {
+		return step{}, err
+	}
+	var columns record.Schema
+	for _, field := range s.fields("") {
+		column := record.Column{Name: record.ColumnName(field), Type: to}
+		if col := record.Standard().Index(column.Name); col != record.NoCol && record.Standard()[col] != column {
+			return step{}, fmt.Errorf("the column %s is always %s; set another field to it, and convert that", field, record.Standard()[col].Type)
+		}
+		columns = append(columns, column)
+	}
+	return step{columns: columns, bind: eachField(s.fields(""), func(row *record.Row, slot record.Slot) error {
+		text, ok := textOf(row, slot)
+		if !ok {
+			return nil
+		}
+		value, ok := convert(text, to)
+		if !ok {
+			return fmt.Errorf("%s is %.40q, which is not of type %s", slot.Name, text, to)
+		}
+		replace(row, slot, value)
+		return nil
+	})}, nil
+}
+
+func convert(text []byte, to record.Type) (record.Value, bool) {
+	trimmed := strings.TrimSpace(record.View(text))
+	switch to {
+	case record.Int:
+		if n, err := strconv.ParseInt(trimmed, 10, 64); err == nil {
+			return record.IntValue(n), true
+		}
+		f, err := strconv.ParseFloat(trimmed, 64)
+		return record.IntValue(int64(f)), err == nil && math.Abs(f) < math.MaxInt64
+	case record.Float:
+		f, err := strconv.ParseFloat(trimmed, 64)
+		return record.FloatValue(f), err == nil && !math.IsNaN(f) && !math.IsInf(f, 0)
+	case record.Bool:
+		switch strings.ToLower(trimmed) {
+		case "true", "t", "yes", "y", "on", "1":
+			return record.BoolValue(true), true
+		case "false", "f", "no", "n", "off", "0":
+			return record.BoolValue(false), true
+		}
+		return record.Value{}, false
+	default:
+		return record.TextValue(text), true
+	}
+}

@@ -1,0 +1,125 @@
+package parse
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/gangsaw/gangsaw/internal/format"
+	"github.com/gangsaw/gangsaw/internal/record"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// OversizedExcerpt is how much of an entry over the limit its reject keeps. The entry is still in
+// its file, and the reject says where.
+const OversizedExcerpt = 4096
+
+// pieceReader carries one piece's entries into the worker's batches.
+type pieceReader struct {
+	*Worker
+	piece      *pb.Piece
+	formatName []byte
+	tally      *pb.Tally
+}
+
+func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
+	context, err := format.DecodeContext(piece.GetContext())
+	if err != nil {
+		return nil, err
+	}
+	r := pieceReader{Worker: w, piece: piece, formatName: []byte(context.Format), tally: new(pb.Tally)}
+	if piece.GetOversized() {
+		r.reject(&format.Entry{Lines: int(piece.GetLines()), Text: text}, w.program.formats.TooLong())
+		return r.tally, nil
+	}
+	scanner, err := w.program.formats.NewScanner(context, text, w.row)
+	if err != nil {
+		return nil, err
+	}
+	for failedAt := -1; ; failedAt = scanner.Entry.Line {
+		cause := recovering(func() { r.read(scanner) })
+		if cause == nil {
+			break
+		}
+		if scanner.Entry.Line == failedAt {
+			return nil, cause // It is not the entry's parser that fails, so there is no going on.
+		}
+		r.reject(&scanner.Entry, cause)
+	}
+	t := r.tally
+	if lines := t.GetRecords() + t.GetContinued() + t.GetRejected() + t.GetFiltered() + t.GetIgnored(); lines != piece.GetLines() {
+		return nil, fmt.Errorf("it has %d lines and says it has %d", lines, piece.GetLines())
+	}
+	return t, nil
+}
+
+// recovering turns a panic into an error, so that a fault in a parser costs one entry.
+func recovering(work func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("gangsaw failed on this entry; please report it: %v", cause)
+		}
+	}()
+	work()
+	return nil
+}
+
+func (r *pieceReader) read(scanner *format.Scanner) {
+	entry := &scanner.Entry
+	for scanner.Next() {
+		switch entry.Outcome {
+		case format.Parsed:
+			r.keep(entry)
+		case format.Ignored:
+			r.tally.Ignored += int64(entry.Lines)
+		case format.Rejected:
+			r.reject(entry, entry.Reason)
+		}
+	}
+}
+
+func (r *pieceReader) keep(entry *format.Entry) {
+	row, piece, line := r.row, r.piece, r.piece.FirstLine+int64(entry.Line)
+	row.SetText(record.Source, piece.Source)
+	row.SetInt(record.Line, line)
+	row.SetText(record.Format, r.formatName)
+	if piece.DefaultTime && !row.Has(record.At) {
+		row.SetInt(record.At, piece.Written)
+	}
+	if r.filters.Apply() {
+		row.SetInt(record.Stream, piece.Stream)
+		row.SetInt(record.Seq, piece.FirstSeq+int64(entry.Line))
+		clean := r.records.Append(row) && len(row.Extras) == 0
+		if !clean && r.tally.FirstInvalidLine == 0 && !utf8.Valid(entry.Text) {
+			r.tally.FirstInvalidLine = line
+		}
+		r.tally.Records++
+	} else {
+		r.tally.Filtered++
+	}
+	r.tally.Continued += int64(entry.Lines - 1)
+}
+
+func (r *pieceReader) reject(entry *format.Entry, reason error) {
+	row, piece, line := r.rejectRow, r.piece, r.piece.GetFirstLine()+int64(entry.Line)
+	text := entry.Text
+	if format.IsTooLong(reason) {
+		text = bytes.TrimRight(text[:min(len(text), OversizedExcerpt, int(r.program.plan.GetMaxEntryBytes()))], "\r\n")
+	}
+	why := bytes.ToValidUTF8([]byte(reason.Error()), []byte("?"))
+	why = r.filters.Conceal(why)
+	row.Reset()
+	row.SetInt(record.RejectTime, piece.GetWritten())
+	row.SetText(record.RejectSource, piece.GetSource())
+	row.SetInt(record.RejectLine, line)
+	row.SetText(record.RejectReason, why)
+	row.SetText(record.RejectText, r.filters.Conceal(text))
+	row.SetInt(record.RejectSeq, piece.GetFirstSeq()+int64(entry.Line))
+	row.SetInt(record.RejectStream, piece.GetStream())
+	r.rejects.Append(row)
+	if r.tally.GetRejected() == 0 {
+		r.tally.FirstRejectLine, r.tally.FirstRejectReason = line, string(why)
+	}
+	r.tally.Rejected++
+	r.tally.Continued += int64(entry.Lines - 1)
+}

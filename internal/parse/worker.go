@@ -1,0 +1,85 @@
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gangsaw/gangsaw/internal/columnar"
+	"github.com/gangsaw/gangsaw/internal/filter"
+	"github.com/gangsaw/gangsaw/internal/record"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// Worker parses one chunk at a time. It keeps its buffers, so reuse it.
+type Worker struct {
+	program *Program
+
+	// These two are bound to a schema, and made anew when it changes.
+	row     *record.Row
+	filters *filter.Stage
+
+	records   columnar.Batch
+	rejects   columnar.Batch
+	rejectRow *record.Row
+}
+
+// NewWorker makes a worker, for one goroutine at a time.
+func (p *Program) NewWorker() *Worker {
+	return &Worker{program: p, rejectRow: record.NewRow(record.Rejects())}
+}
+
+func (w *Worker) use(schema record.Schema) {
+	if w.row == nil || !slices.Equal(w.row.Schema(), schema) {
+		w.row = record.NewRow(schema)
+		w.filters = w.program.filters.Bind(w.row)
+	}
+}
+
+// Parse returns a chunk's result, which shares no memory with it. An error means that the chunk
+// itself is malformed; lines that do not parse are rejects.
+func (w *Worker) Parse(chunk *pb.Chunk) (*pb.Result, error) {
+	if err := checkChunk(chunk); err != nil {
+		return nil, fmt.Errorf("chunk %d is malformed: %w", chunk.GetId(), err)
+	}
+	w.use(columnar.SchemaOf(chunk.GetColumns()))
+	w.records.Reset(w.row.Schema())
+	w.rejects.Reset(w.rejectRow.Schema())
+	w.filters.TakeFailures()
+
+	result := &pb.Result{ChunkId: chunk.GetId()}
+	text := chunk.GetText()
+	for _, piece := range chunk.GetPieces() {
+		tally, err := w.parsePiece(piece, text[:piece.GetSize():piece.GetSize()])
+		if err != nil {
+			return nil, fmt.Errorf("chunk %d is malformed: %q, line %d: %w", chunk.GetId(), piece.GetSource(), piece.GetFirstLine(), err)
+		}
+		result.Tallies = append(result.Tallies, tally)
+		text = text[piece.GetSize():]
+	}
+	result.Records, result.Rejects = w.records.Encode(), w.rejects.Encode()
+	result.FilterFailures = w.filters.TakeFailures()
+	return result, nil
+}
+
+func checkChunk(chunk *pb.Chunk) error {
+	if len(chunk.GetColumns()) > record.MaxAddedColumns {
+		return fmt.Errorf("it adds %d columns, and the limit is %d", len(chunk.GetColumns()), record.MaxAddedColumns)
+	}
+	for _, c := range chunk.GetColumns() {
+		if c.GetType() < uint32(record.Text) || c.GetType() > uint32(record.JSON) {
+			return fmt.Errorf("column %q has the unknown type %d", c.GetName(), c.GetType())
+		}
+	}
+	rest := int64(len(chunk.GetText()))
+	for _, piece := range chunk.GetPieces() {
+		if piece.GetSize() < 0 || piece.GetSize() > rest {
+			return errors.New("its pieces are longer than its text")
+		}
+		rest -= piece.GetSize()
+	}
+	if rest != 0 {
+		return errors.New("its pieces are shorter than its text")
+	}
+	return nil
+}
