@@ -9,6 +9,7 @@ type sense uint8
 const (
 	common     sense = 1 << iota // no name, unless it stands where a value does
 	state                        // says what happened, wherever it stands
+	grammar                      // says too little to name a value
 	unit                         // part of the number before it
 	calendar                     // part of a date beside it
 	namesValue                   // the next word is a name
@@ -25,16 +26,16 @@ const (
 	calendarWords = `monday tuesday wednesday thursday friday saturday sunday january february march april may june july
 		august september october november december mon tue wed thu fri sat sun jan feb mar apr jun jul aug sep oct nov dec
 		am pm utc gmt bst cet cest eet eest est edt cst cdt mst mdt pst pdt ist jst`
-	valueLabels = `user username uname account host hostname named`
-	eventKeys   = `action event msg message op operation state status result outcome reason error err level method`
-	commonWords = `a about above after again against all already also an and another any are as at back be because been
+	valueLabels  = `user username uname account host hostname named`
+	eventKeys    = `action event msg message op operation state status result outcome reason error err level method`
+	grammarWords = `a about above after again against all already also an and another any are as at back be because been
 		before being below between both but by can cannot could did do does done due during each either else every few
 		first for from further had has have here how if in inside instead into is it its just last least less many more
 		most much must my never new next non none nor now of old once one only or other our out outside over own per
 		please previous same should since so some soon still such than that the their then there these they this those
 		three through to too two under until upon very via was we were what when where whether which while who why will
-		with within without would yet you your zero
-		abort accept access acknowledge acquire activate add adjust allocate allow append apply ask assign assume attach
+		with within without would yet you your zero`
+	commonWords = `abort accept access acknowledge acquire activate add adjust allocate allow append apply ask assign assume attach
 		attempt audit authenticate authorize begin bind block boot break bring broadcast build call cancel change check
 		choose claim clean cleanup clear close collect come commit compact compile complete compress compute configure
 		confirm connect consume contain continue convert copy correct crash create deactivate decode decrease decrypt
@@ -80,7 +81,7 @@ type vocabulary map[string]sense
 func newVocabulary() vocabulary {
 	v := vocabulary{}
 	for senses, words := range map[sense]string{
-		common: commonWords, state: stateWords, unit: unitWords, calendar: calendarWords,
+		common: commonWords, state: stateWords, grammar: grammarWords, unit: unitWords, calendar: calendarWords,
 		namesValue: valueLabels, namesEvent: eventKeys,
 	} {
 		for word := range strings.FieldsSeq(words) {
