@@ -12,6 +12,7 @@ func builtIn() []*Format {
 		// Web and system formats.
 
 		// Formats that name their fields.
+		jsonFormat(),
 
 		// Application logs.
 

@@ -1,0 +1,121 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// maxFlatName is the longest name that an object's members are still joined to. Below a longer one
+// the object is kept whole, or a line could make names many times its own size.
+const maxFlatName = 256
+
+var errNotJSONObject = errors.New("not a JSON object: the line does not begin with {")
+
+func jsonFormat() *Format {
+	return &Format{
+		Name:      "json",
+		Aliases:   []string{"jsonl", "ndjson"},
+		Summary:   "one JSON object a line: Caddy, bunyan, pino, ECS, journald, zap, slog and the like",
+		newParser: func(env *env) parser { return newJSONParser(env) },
+	}
+}
+
+type jsonParser struct {
+	jsonScanner
+	fields *namedFields
+}
+
+func newJSONParser(env *env) *jsonParser {
+	return &jsonParser{jsonScanner{row: env.row}, newNamedFields(env)}
+}
+
+func (p *jsonParser) parse(entry []byte) error {
+	p.text = entry
+	root := p.fields.begin()
+	c, i := p.token(0)
+	if c != '{' {
+		container, after := composePrefix(entry)
+		if container == nil {
+			return errNotJSONObject
+		}
+		p.fields.put(p.fields.member(root, []byte("container")), &record.Value{Type: record.Text, Text: container})
+		i = after
+	}
+	if i = p.object(root, i, 1); i == broken {
+		return p.err
+	}
+	if _, i = p.token(i); i < len(entry) {
+		p.expected(i, "the end of the line")
+		return p.err
+	}
+	p.fields.finish()
+	return nil
+}
+
+// composePrefix reads the "name  | " that "docker compose logs" writes before an object.
+func composePrefix(entry []byte) (container []byte, length int) {
+	container, rest, _ := bytes.Cut(entry, []byte{' '})
+	if rest = bytes.TrimLeft(rest, " "); len(container) == 0 || !bytes.HasPrefix(rest, []byte("| {")) {
+		return nil, 0
+	}
+	return container, len(entry) - len(rest) + len("| ")
+}
+
+// object stores the members of the object at i as fields below parent.
+func (p *jsonParser) object(parent *namedField, i, depth int) int {
+	if depth > maxJSONDepth {
+		return p.tooDeep()
+	}
+	if c, end := p.token(i + 1); c == '}' {
+		if depth > 1 {
+			p.fields.put(parent, &record.Value{Type: record.JSON, Text: p.text[i : end+1]})
+		}
+		return end + 1
+	}
+	var v record.Value
+	for link := &parent.first; ; {
+		i++
+		f := *link
+		if f != nil && f.leads(p.text[i:]) {
+			i += len(f.lead)
+		} else if f, i = p.unforeseenKey(parent, i); i == broken {
+			return broken
+		} else {
+			*link = f
+		}
+		link = &f.next
+
+		var c byte
+		switch c, i = p.token(i); {
+		case c == '"':
+			v.Type = record.Text
+			v.Text, i = p.string(i)
+		case c == '{' && len(f.path) <= maxFlatName:
+			i, v.Type = p.object(f, i, depth+1), record.Null
+		default:
+			i = p.value(i, depth, &v)
+		}
+		if i == broken {
+			return broken
+		}
+		p.fields.put(f, &v)
+
+		if c, i = p.token(i); c == '}' {
+			return i + 1
+		} else if c != ',' {
+			return p.expected(i, "a comma or a closing brace")
+		}
+	}
+}
+
+func (p *jsonParser) unforeseenKey(parent *namedField, i int) (*namedField, int) {
+	name, end := p.key(i)
+	if end == broken {
+		return nil, broken
+	}
+	f := p.fields.member(parent, name)
+	f.lead = append(f.lead[:0], p.text[i:end]...)
+	return f, end
+}

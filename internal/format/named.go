@@ -1,0 +1,140 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// maxRememberedFields bounds the names that one parser keeps resolved, at about 300 bytes each.
+// Logs that use identifiers as keys pass it; the parser then starts afresh, and loses only time.
+const maxRememberedFields = 1 << 14
+
+// namedField is one name, resolved once.
+type namedField struct {
+	path string // as written, with a dot after each enclosing name
+	slot record.Slot
+	knownName
+	members map[string]*namedField
+
+	// Lines mostly repeat the names of the line before. First and next are the first member and the
+	// following field as they were last time, and lead is the text that introduced this one.
+	first, next *namedField
+	lead        []byte
+}
+
+func (f *namedField) leads(text []byte) bool {
+	return len(text) >= len(f.lead) && string(text[:len(f.lead)]) == string(f.lead)
+}
+
+// claim is a well-known field's bid for a standard column.
+type claim struct {
+	field   *namedField
+	meaning *meaning
+	value   record.Value
+}
+
+// namedFields stores the fields of a format that names them itself. For each entry, call begin,
+// then put for each field, then finish.
+type namedFields struct {
+	row   *record.Row
+	clock *clock
+	port  record.Slot
+
+	root       *namedField
+	remembered int
+
+	// These concern the present entry. Claims wait for its end, where the dialect is known.
+	claims   []claim
+	dialects dialect
+	date     []byte // the day that a time of day would be on
+	// dateUsed says that a time of day was tried with it, and dateJoined that the two made a time.
+	dateUsed, dateJoined bool
+}
+
+func newNamedFields(env *env) *namedFields {
+	return &namedFields{row: env.row, clock: newClock(env), port: env.row.Schema().Slot("client_port"), root: &namedField{}}
+}
+
+// begin returns the field whose members are the entry's.
+func (n *namedFields) begin() *namedField {
+	if n.remembered > maxRememberedFields {
+		n.root, n.remembered = &namedField{}, 0
+	}
+	n.claims, n.dialects, n.date, n.dateUsed = n.claims[:0], 0, nil, false
+	return n.root
+}
+
+func (n *namedFields) member(parent *namedField, name []byte) *namedField {
+	if f := parent.members[string(name)]; f != nil {
+		return f
+	}
+	path := string(name)
+	if parent != n.root {
+		path = parent.path + "." + path
+	}
+	if parent.members == nil {
+		parent.members = map[string]*namedField{}
+	}
+	f := n.resolve(path)
+	parent.members[path[len(path)-len(name):]] = f
+	n.remembered++
+	return f
+}
+
+func (n *namedFields) resolve(path string) *namedField {
+	f := &namedField{path: path, slot: n.row.Schema().Slot(path)}
+	f.knownName = knownNames()[bareName(f.slot.Name)]
+	if f.slot.Own == record.Level {
+		f.slot.Own = record.NoCol // It holds only the seven levels; any other word goes into extra.
+	}
+	return f
+}
+
+func (n *namedFields) put(f *namedField, v *record.Value) {
+	n.dialects |= f.signOf
+	switch {
+	case v.Type == record.Null:
+	case f.usual == nil && f.inDialect == nil:
+		n.row.Put(f.slot, *v)
+	default:
+		n.claims = append(n.claims, claim{f, f.usual, *v})
+	}
+}
+
+// finish settles the claims.
+func (n *namedFields) finish() {
+	var claimed, contested uint64
+	for i := range n.claims {
+		c := &n.claims[i]
+		for _, m := range c.field.inDialect {
+			if m.only&n.dialects != 0 {
+				c.meaning = m
+			}
+		}
+		if c.meaning == nil {
+			continue
+		}
+		if c.meaning.reading == asDate && n.date == nil {
+			n.date = c.value.Text
+		}
+		contested |= claimed & c.meaning.columns
+		claimed |= c.meaning.columns
+	}
+	if contested != 0 {
+		slices.SortStableFunc(n.claims, func(a, b claim) int { return cmp.Compare(a.rank(), b.rank()) })
+	}
+	for i := range n.claims {
+		if c := &n.claims[i]; c.meaning == nil || !n.grant(c) || c.meaning.copied {
+			n.row.Put(c.field.slot, c.value)
+		}
+	}
+}
+
+func (c claim) rank() int {
+	if c.meaning == nil {
+		return 0
+	}
+	return c.meaning.rank
+}
