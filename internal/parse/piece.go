@@ -89,6 +89,9 @@ func (r *pieceReader) keep(entry *format.Entry) {
 	if r.filters.Apply() {
 		row.SetInt(record.Stream, piece.Stream)
 		row.SetInt(record.Seq, piece.FirstSeq+int64(entry.Line))
+		if row.Has(record.Message) && !r.program.plan.SkipShapes {
+			row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
+		}
 		clean := r.records.Append(row) && len(row.Extras) == 0
 		if !clean && r.tally.FirstInvalidLine == 0 && !utf8.Valid(entry.Text) {
 			r.tally.FirstInvalidLine = line

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/gangsaw/gangsaw/internal/columnar"
+	"github.com/gangsaw/gangsaw/internal/eventtype"
 	"github.com/gangsaw/gangsaw/internal/filter"
+	"github.com/gangsaw/gangsaw/internal/index"
 	"github.com/gangsaw/gangsaw/internal/record"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -22,6 +24,8 @@ type Worker struct {
 	records   columnar.Batch
 	rejects   columnar.Batch
 	rejectRow *record.Row
+	words     index.Builder
+	shaper    eventtype.Shaper
 }
 
 // NewWorker makes a worker, for one goroutine at a time.
@@ -45,7 +49,9 @@ func (w *Worker) Parse(chunk *pb.Chunk) (*pb.Result, error) {
 	w.use(columnar.SchemaOf(chunk.GetColumns()))
 	w.records.Reset(w.row.Schema())
 	w.rejects.Reset(w.rejectRow.Schema())
+	// Discover, or a malformed chunk, may have left some.
 	w.filters.TakeFailures()
+	w.shaper.Finish()
 
 	result := &pb.Result{ChunkId: chunk.GetId()}
 	text := chunk.GetText()
@@ -58,8 +64,24 @@ func (w *Worker) Parse(chunk *pb.Chunk) (*pb.Result, error) {
 		text = text[piece.GetSize():]
 	}
 	result.Records, result.Rejects = w.records.Encode(), w.rejects.Encode()
-	result.FilterFailures = w.filters.TakeFailures()
+	result.Shapes, result.FilterFailures = w.shaper.Finish(), w.filters.TakeFailures()
+	if result.Records != nil && !w.program.plan.GetSkipIndex() {
+		result.Index = w.indexRecords()
+	}
 	return result, nil
+}
+
+func (w *Worker) indexRecords() []byte {
+	for col, def := range w.row.Schema() {
+		for text := range w.records.Texts(record.Col(col)) {
+			if def.Type == record.JSON {
+				w.words.AddJSON(text)
+			} else {
+				w.words.Add(text)
+			}
+		}
+	}
+	return w.words.Finish()
 }
 
 func checkChunk(chunk *pb.Chunk) error {
