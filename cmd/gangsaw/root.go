@@ -48,6 +48,10 @@ Exit status: 0 done; 1 failed; 2 wrong usage or profile, or no input matched;
 // execute runs a command line. Whatever fails before a command's own code starts is wrong usage.
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := a.rootCommand()
+	args, err := rewriteSawmill(root, args)
+	if err != nil {
+		return err
+	}
 	root.SetArgs(args)
 	started := false
 	noteStart(root, &started)

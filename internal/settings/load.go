@@ -1,8 +1,12 @@
 package settings
 
 import (
+	"cmp"
 	"log/slog"
 	"path/filepath"
+	"reflect"
+
+	"github.com/gangsaw/gangsaw/profile"
 )
 
 // Override gives one key another value for a run.
@@ -24,16 +28,73 @@ type Options struct {
 	Log *slog.Logger
 }
 
+// Default returns the settings of a run with no profile and no database.
+func Default() Settings {
+	s, _ := decode(&profile.Node{}) // A test holds the defaults to their own rules.
+	return s
+}
+
 // Load returns the settings of one run. Database.Directory is always set.
+// If the profile does not exist, the error matches fs.ErrNotExist.
 func Load(options Options) (Settings, error) {
-	s := Default()
-	s.Database.Directory = "logs.gangsaw"
-	for _, override := range options.Overrides {
-		if override.Key == "database.options.server.database_directory" {
-			s.Database.Directory = override.Value
+	document, err := options.Document()
+	if err != nil {
+		return Settings{}, err
+	}
+	s, report := Decode(document, options.Overrides)
+	if options.Log != nil {
+		for _, warning := range report.Warnings {
+			options.Log.Warn(warning.String())
 		}
 	}
-	var err error
-	s.Database.Directory, err = filepath.Abs(s.Database.Directory)
-	return s, err
+	return s, report.Err()
+}
+
+// remembered stands for a file's name in messages about Options.Remembered.
+const remembered = "the database's remembered settings"
+
+// Document reads the profile that the options name, or else the remembered one, which may be empty.
+func (o Options) Document() (*profile.Document, error) {
+	if o.Profile != "" {
+		return profile.Open(o.Profile)
+	}
+	return profile.Parse(remembered, []byte(o.Remembered))
+}
+
+// Decode is Load for a profile in memory. The settings are fit for use only if the report has no errors.
+func Decode(document *profile.Document, overrides []Override) (Settings, Report) {
+	root := document.Tree()
+	var problems []Problem
+	for _, override := range overrides {
+		where := cmp.Or(override.Flag, "--set")
+		if err := root.Put(document.Key(override.Key), override.Value, where); err != nil {
+			problems = append(problems, Problem{Where: where, Message: err.Error()})
+		}
+	}
+	s, report := decode(root)
+	if err := s.locate(document); err != nil {
+		problems = append(problems, Problem{Message: err.Error()})
+	}
+	report.Errors = append(problems, report.Errors...)
+	return s, report
+}
+
+func decode(root *profile.Node) (Settings, Report) {
+	var s Settings
+	d := newDecoder()
+	top := place{decoder: d, node: root, where: root.Where}
+	d.group(top, reflect.ValueOf(&s).Elem())
+	d.sweep(top, false)
+	return s, d.report
+}
+
+func (s *Settings) locate(document *profile.Document) (err error) {
+	if document.File() != remembered {
+		s.Name = document.Name()
+		if s.File, err = filepath.Abs(document.File()); err != nil {
+			return err
+		}
+	}
+	s.Database.Directory, err = filepath.Abs(cmp.Or(s.Database.Directory, cmp.Or(s.Name, "logs")+".gangsaw"))
+	return err
 }

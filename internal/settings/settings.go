@@ -4,27 +4,25 @@ package settings
 import "time"
 
 // Settings is one run's profile, with overrides applied and paths made absolute.
+// A new section is a struct and one line here; field.go explains the tags.
 type Settings struct {
 	// Name is the profile's name, and File its path; both are empty if there is none.
 	Name, File string
 
-	Sources     []Source
-	Format      Format
-	Columns     []Column
-	Filters     []Filter
-	Processing  Processing
-	Distributed Distributed
-	Database    Database
+	Sources     []Source    `cfg:"log.source"`
+	Format      Format      `cfg:"log.format"`
+	Columns     []Column    `cfg:"log.columns"`
+	Filters     []Filter    `cfg:"log.filters"`
+	Processing  Processing  `cfg:"log.processing"`
+	Distributed Distributed `cfg:"log.processing.distributed,strict"`
+	Database    Database    `cfg:"database.options"`
 }
-
-// Size is a number of bytes, written as 100k, 1M or 4MB.
-type Size int64
 
 // Source is one member of log.source.
 type Source struct {
 	Name           string `cfg:",name"`
-	Type           string `cfg:"type"`
-	Pathname       string `cfg:"pathname"`
+	Type           string `cfg:"type" default:"local"`
+	Pathname       string `cfg:"pathname,path"`
 	Subdirectories bool   `cfg:"process_subdirectories"`
 	Regex          bool   `cfg:"pattern_is_regular_expression"`
 	Disabled       bool   `cfg:"disabled"`
@@ -46,21 +44,24 @@ type Format struct {
 
 // Column is one member of log.columns: NAME = text, int, float or bool.
 type Column struct {
-	Name, Type string
+	Name string `cfg:",name"`
+	Type string `cfg:",value" oneof:"text int float bool"`
 }
 
 // Filter is a member of log.filters that has a type. Sawmill's own filters have none.
 type Filter struct {
-	Name, Type string
-	Options    map[string]string
+	Name string `cfg:",name"`
+	Type string `cfg:"type"`
+	// Options are its other keys, dotted where they nest.
+	Options map[string]string `cfg:",rest"`
 	// Where is the file and line that declare it, for messages.
-	Where string
+	Where string `cfg:",where"`
 }
 
 // Processing is log.processing.
 type Processing struct {
-	ChunkSize    Size `cfg:"thread_data_block_size"`
-	MaxEntrySize Size `cfg:"max_entry_size"`
+	ChunkSize    Size `cfg:"thread_data_block_size" default:"8M" min:"64"`
+	MaxEntrySize Size `cfg:"max_entry_size" default:"16M" min:"64"`
 }
 
 // The values of Distributed.Method.
@@ -74,8 +75,8 @@ const (
 
 // Distributed is log.processing.distributed.
 type Distributed struct {
-	Method          string        `cfg:"method"`
-	StartingPort    int           `cfg:"starting_port_auto"`
+	Method          string        `cfg:"method" default:"all_processors" oneof:"one_processor all_processors some_processors listed_servers cluster"`
+	StartingPort    int           `cfg:"starting_port_auto" default:"9987" min:"1" max:"65535"`
 	NumberOfServers int           `cfg:"number_of_servers"`
 	Servers         []Server      `cfg:"servers"`
 	Join            string        `cfg:"join"`
@@ -85,33 +86,22 @@ type Distributed struct {
 	KeyFile         string        `cfg:"key_file,path"`
 	CAFile          string        `cfg:"ca_file,path"`
 	Insecure        bool          `cfg:"insecure"`
-	Compression     string        `cfg:"compression"`
-	WaitForServers  time.Duration `cfg:"wait_for_servers"`
+	Compression     string        `cfg:"compression" default:"auto"`
+	WaitForServers  time.Duration `cfg:"wait_for_servers" default:"15s"`
 }
 
 // Server is one member of log.processing.distributed.servers.
 type Server struct {
 	Name     string `cfg:",name"`
 	Spawn    bool   `cfg:"spawn"`
-	Hostname string `cfg:"hostname"`
-	Port     int    `cfg:"port"`
+	Hostname string `cfg:"hostname" default:"localhost"`
+	Port     int    `cfg:"port" min:"1" max:"65535"`
 }
 
 // Database is database.options.
 type Database struct {
 	Directory    string        `cfg:"server.database_directory,path"`
 	Retention    time.Duration `cfg:"retention"`
-	KeywordIndex bool          `cfg:"keyword_index"`
-	EventTypes   bool          `cfg:"event_types"`
-}
-
-// Default returns the settings of a run with no profile.
-func Default() Settings {
-	return Settings{
-		Processing: Processing{ChunkSize: 8 << 20, MaxEntrySize: 16 << 20},
-		Distributed: Distributed{
-			Method: AllProcessors, StartingPort: 9987, Compression: "auto", WaitForServers: 15 * time.Second,
-		},
-		Database: Database{KeywordIndex: true, EventTypes: true},
-	}
+	KeywordIndex bool          `cfg:"keyword_index" default:"true"`
+	EventTypes   bool          `cfg:"event_types" default:"true"`
 }

@@ -1,0 +1,136 @@
+package settings
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxServers bounds number_of_servers: each is a process, and no machine has use for more.
+	maxServers = 1024
+	maxPort    = 65535
+)
+
+// Unsupported says why a source cannot be read, or returns nil. It is no error in a profile,
+// since only a run that reads the source is hindered by it.
+func (s *Source) Unsupported() error {
+	if s.Disabled || s.Type == "" || s.Type == "local" {
+		return nil
+	}
+	return fmt.Errorf("log source %s has the type %q, and only \"local\" is read; copy or mount its files here, "+
+		"pipe them to \"gangsaw update -\", or set disabled = true", s.Name, s.Type)
+}
+
+func (s *Source) check(at place) {
+	if err := s.Unsupported(); err != nil {
+		at.at("type").warn("%v", err)
+	} else if !s.Disabled && s.Pathname == "" {
+		at.at("pathname").fail("the source has no pathname; name a file, a directory or a glob")
+	}
+}
+
+// check keeps the filters that run here, and names those of Sawmill's that would have run there.
+func (s *Settings) check(at place) {
+	var ours []Filter
+	var sawmills []string
+	for _, filter := range s.Filters {
+		here := at.at("log.filters").at(filter.Name)
+		disabled, err := parseBool(filter.Options["disabled"])
+		if err != nil && filter.Options["disabled"] != "" {
+			here.at("disabled").fail("%v", err)
+		}
+		delete(filter.Options, "disabled")
+		switch {
+		case disabled:
+		case filter.Type != "":
+			filter.resolvePaths(here)
+			ours = append(ours, filter)
+		case filter.Options["value"] != "":
+			sawmills = append(sawmills, filter.Name)
+		default:
+			here.warn("the filter has no type, so it is not run")
+		}
+	}
+	s.Filters = ours
+	if len(sawmills) > 0 {
+		at.at("log.filters").warn("filters in Sawmill's own language are not run: %s; rewrite each with a type, or set disabled = true",
+			strings.Join(sawmills, ", "))
+	}
+}
+
+func (f *Filter) resolvePaths(at place) {
+	for key, value := range f.Options {
+		if value != "" && (key == "file" || strings.HasSuffix(key, "_file")) {
+			var err error
+			if f.Options[key], err = absolute(value); err != nil {
+				at.at(key).fail("%v", err)
+			}
+		}
+	}
+}
+
+// check looks only at what the method uses: Sawmill's pages leave the other methods' keys behind.
+func (d *Distributed) check(at place) {
+	switch d.Method {
+	case SomeProcessors:
+		if d.NumberOfServers < 1 || d.NumberOfServers > maxServers {
+			at.at("number_of_servers").fail("some_processors needs number_of_servers, from 1 to %d", maxServers)
+		} else if d.StartingPort+d.NumberOfServers-1 > maxPort {
+			at.at("starting_port_auto").fail("%d servers from port %d would pass port %d; start lower", d.NumberOfServers, d.StartingPort, maxPort)
+		}
+	case ListedServers:
+		d.checkServers(at.at("servers"))
+	case Cluster:
+		if strings.Trim(d.Join, ", ") == "" {
+			at.at("join").fail(`cluster needs the gossip address of a parse server, such as join = "host:7946"`)
+		}
+	}
+}
+
+func (d *Distributed) checkServers(at place) {
+	if len(d.Servers) == 0 {
+		at.fail("listed_servers needs servers, such as servers = { 0 = { spawn = true hostname = localhost port = 8000 } }")
+	}
+	listed := map[string]string{}
+	for _, server := range d.Servers {
+		here := at.at(server.Name)
+		_, notIP := netip.ParseAddr(server.Hostname)
+		address := net.JoinHostPort(strings.ToLower(server.Hostname), strconv.Itoa(server.Port))
+		switch earlier, twice := listed[address]; {
+		case notIP != nil && strings.ContainsFunc(server.Hostname, outsideHostName):
+			here.at("hostname").fail("%q is not a host name or an IP address; the port has a key of its own", server.Hostname)
+		case server.Port == 0:
+			here.at("port").fail("the server has no port; set one from 1 to %d", maxPort)
+		case twice:
+			here.fail("%s is listed already, as server %s; remove one, or give it another port", address, earlier)
+		case server.Spawn && !isLocal(server.Hostname):
+			here.at("spawn").fail("spawn = true works only on the local machine, which %s is not; set spawn = false and start it there with: "+
+				"gangsaw -a sps -psh %[1]s -psp %d", server.Hostname, server.Port)
+		}
+		listed[address] = server.Name
+	}
+}
+
+func outsideHostName(r rune) bool {
+	return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.", r)
+}
+
+// isLocal asks no name server, so that checking a profile never waits.
+func isLocal(host string) bool {
+	ip := net.ParseIP(host)
+	if ip == nil {
+		own, _ := os.Hostname() // Without one, only localhost is local.
+		short, _, _ := strings.Cut(own, ".")
+		return slices.ContainsFunc([]string{"localhost", own, short}, func(name string) bool { return strings.EqualFold(name, host) })
+	}
+	addresses, _ := net.InterfaceAddrs()
+	return ip.IsLoopback() || ip.IsUnspecified() || slices.ContainsFunc(addresses, func(address net.Addr) bool {
+		network, ok := address.(*net.IPNet)
+		return ok && network.IP.Equal(ip)
+	})
+}
