@@ -10,6 +10,9 @@ func builtIn() []*Format {
 		// Formats that announce themselves by a header or a wrapper.
 
 		// Web and system formats.
+		combinedFormat(),
+		commonFormat(),
+		syslogFormat(),
 
 		// Formats that name their fields.
 		jsonFormat(),

@@ -99,7 +99,9 @@ func (c *clock) resolve(s *stamp, text []byte) int64 {
 	if s.eitherOrder && c.context.SwapDayAndMonth {
 		s.day, s.month = s.month, s.day
 	}
-	c.seen.swapped = c.seen.swapped || s.swapped
+	if s.eitherOrder || s.swapped {
+		c.seen.eitherOrder, c.seen.swapped = true, c.seen.swapped || s.swapped
+	}
 	if s.year == 0 {
 		s.year = c.inferYear(s.month, s.day)
 	}

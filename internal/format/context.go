@@ -11,14 +11,18 @@ type Context struct {
 	Format string `json:"format"`
 	// Header is the line in force that names the fields, in a format that has one.
 	Header []byte `json:"header,omitempty"`
+	// Live marks syslog from the network: see LiveSyslog.
+	Live bool `json:"live,omitempty"`
 
-	// Written is when the file was last written, in seconds since 1970, if a missing year may need it.
+	// Written is when the file was last written, in seconds since 1970.
 	Written int64 `json:"written,omitempty"`
 	// Neighbours says that the file's times leave something open which the lines above settle.
 	Neighbours bool `json:"neighbours,omitempty"`
 	// Date is that of the last line that stated no year, as YYYYMMDD, and FirstYear that of the first.
 	Date      int `json:"date,omitempty"`
 	FirstYear int `json:"first_year,omitempty"`
+	// DateBeforeJump is what Date was before it last moved by more than a month.
+	DateBeforeJump int `json:"date_before_jump,omitempty"`
 	// Autumn is the latest time so far within a repeated hour, in microseconds since 1970.
 	Autumn int64 `json:"autumn,omitempty"`
 	// SwapDayAndMonth says that 03/04/2025 is in April, and 03-04-2025 in March.

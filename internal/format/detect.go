@@ -26,17 +26,17 @@ type File struct {
 // of it. With no name, the format is detected.
 func (s *Set) Open(name string, head []byte, file File) (Context, error) {
 	if name == "" {
-		return s.open(s.detect(head, File{Written: file.Written}), head, file), nil
+		return s.surveyTimes(s.open(s.detect(head, File{Written: file.Written}), head, file), head, file), nil
 	}
 	f, err := s.Find(name)
 	if err != nil {
 		return Context{}, err
 	}
-	return s.open(f, head, file), nil
+	return s.surveyTimes(s.open(f, head, file), head, file), nil
 }
 
 // Resume returns the context in which to read on in a file that has been written to since.
-func (s *Set) Resume(context Context, _ File) Context { return context }
+func (s *Set) Resume(context Context, file File) Context { return s.resumeTimes(context, file) }
 
 func (s *Set) open(f *Format, head []byte, file File) Context {
 	context := Context{Format: f.Name}
@@ -54,13 +54,24 @@ func (s *Set) detect(head []byte, file File) *Format {
 	row := record.NewRow(record.Standard())
 	best, bestShare := s.formats[len(s.formats)-1], 0.5
 	for _, f := range s.formats[:len(s.formats)-1] {
+		if f.fallback && bestShare > 0.5 {
+			break
+		}
 		scanner, err := s.NewScanner(s.open(f, head, file), head, row)
 		if err != nil {
 			continue
 		}
 		var outcomes [3]float64
+		var odd float64
+		lenient, _ := scanner.parser.(lenient)
 		for scanner.Next() {
 			outcomes[scanner.Entry.Outcome]++
+			if lenient != nil && scanner.Entry.Outcome == Parsed && !lenient.typical() {
+				odd++
+			}
+		}
+		if 2*odd > outcomes[Parsed] {
+			continue
 		}
 		if share := outcomes[Parsed] / (outcomes[Parsed] + outcomes[Rejected]); share > bestShare {
 			best, bestShare = f, share

@@ -226,33 +226,28 @@ func hexCharacter(text []byte) (character [utf8.UTFMax]byte, length int) {
 	return character, 0
 }
 
-// stripColours removes terminal control sequences (ESC [ ... letter). Text that has none is returned as it is.
+// stripColours is for text that was unpacked from an entry; the entry itself has lost its colour codes.
 func stripColours(row *record.Row, text []byte) []byte {
 	if bytes.IndexByte(text, escape) < 0 {
 		return text
 	}
-	return appendWithoutColours(row.Scratch(len(text)), text)
+	return appendWithoutNoise(row.Scratch(len(text)), text)
 }
 
-const escape = 0x1b
+// slotsByName remembers the slots of fields that a log names as it goes.
+type slotsByName map[string]record.Slot
 
-func appendWithoutColours(dst, text []byte) []byte {
-	for {
-		plain, rest, found := cutByte(text, escape)
-		if dst = append(dst, plain...); !found {
-			return dst
+// maxRememberedNames bounds a slotsByName when the names are really values.
+const maxRememberedNames = 4096
+
+func (s *slotsByName) slot(row *record.Row, name []byte) record.Slot {
+	slot, known := (*s)[string(name)]
+	if !known {
+		if *s == nil || len(*s) == maxRememberedNames {
+			*s = slotsByName{}
 		}
-		end := 1
-		for end < len(rest) && rest[end]-'0' < 0x10 {
-			end++
-		}
-		switch {
-		case end < len(rest) && rest[0] == '[' && isLetter(rest[end]):
-			text = rest[end+1:]
-		case hasPrefix(rest, "(B"): // part of what tput sgr0 writes
-			text = rest[2:]
-		default:
-			dst, text = append(dst, escape), rest
-		}
+		slot = row.Schema().Slot(string(name))
+		(*s)[string(name)] = slot
 	}
+	return slot
 }

@@ -21,6 +21,8 @@ type Format struct {
 	Aliases []string
 	Summary string
 
+	// fallback marks a format that detection tries only if no earlier one fits.
+	fallback bool
 	// open, if set, works out from the whole file what holds before its first line.
 	open func(head []byte, file File, env *env)
 	// newParser makes a parser for one piece, or one file's framing.
@@ -48,11 +50,19 @@ type parser interface {
 type grouper interface {
 	// entryLength returns the length, with its line end, of the entry that begins text, whose first
 	// line is not blank. The last line of text may be unfinished. Whole is false if further bytes
-	// could still change the answer; length then covers all of text.
+	// could still change the answer; length is then the answer if none come.
 	entryLength(text []byte) (length int, whole bool)
 }
 
-// A follower is the parser of a format in which an entry can change the context.
+// A lenient parser accepts entries of other formats too. Detection chooses it only if at least half
+// of those that it accepts are typical.
+type lenient interface {
+	// typical judges the entry that was parsed last.
+	typical() bool
+}
+
+// A follower is the parser of a format in which an entry can change the context, other than
+// through the clock.
 type follower interface {
 	// stateful reports whether any entry can, for this file and zone. If none can, a Framer need
 	// not look at single entries.
@@ -95,10 +105,11 @@ func (s *Set) Find(name string) (*Format, error) {
 	return nil, fault.Usagef("unknown format %q; %s", name, fault.Suggest(name, names))
 }
 
-func (s *Set) newParser(context *Context, row *record.Row) (parser, error) {
+func (s *Set) newParser(context *Context, row *record.Row) (parser, *env, error) {
 	f, err := s.Find(context.Format)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return f.newParser(&env{context: context, zone: s.zone, row: row}), nil
+	env := &env{context: context, zone: s.zone, row: row}
+	return f.newParser(env), env, nil
 }

@@ -11,13 +11,17 @@ type Framer struct {
 	context       Context
 	maxEntryBytes int
 	grouper       grouper
+	lines         *lineGrouper
 	follower      follower
+	times         *timeFollower // the follower, if only times need following
+	env           *env
+	cleaned       []byte
 }
 
 // NewFramer prepares to cut a file from the entry that context stands before.
 func (s *Set) NewFramer(context Context) (*Framer, error) {
 	f := &Framer{context: context, maxEntryBytes: s.maxEntryBytes}
-	p, err := s.newParser(&f.context, record.NewRow(record.Standard()))
+	p, env, err := s.newParser(&f.context, record.NewRow(record.Standard()))
 	if err != nil {
 		return nil, err
 	}
@@ -25,6 +29,13 @@ func (s *Set) NewFramer(context Context) (*Framer, error) {
 	if follower, ok := p.(follower); ok && follower.stateful() {
 		f.follower = follower
 	}
+	if context.Neighbours {
+		times := &timeFollower{env: env, parser: p, other: f.follower}
+		if f.follower = times; times.other == nil {
+			f.times = times
+		}
+	}
+	f.env, f.lines = env, asLineGrouper(f.grouper)
 	return f, nil
 }
 
@@ -39,17 +50,31 @@ func (f *Framer) Cut(text []byte) int {
 		return bytes.LastIndexByte(text, '\n') + 1
 	}
 	cut := 0
+	if f.follower == nil && f.lines != nil {
+		cut = f.lines.lastStart(text)
+	}
 	for cut < len(text) {
-		length, whole := entryLength(f.grouper, text[cut:])
-		if !whole {
-			break
+		length := lineLength(text[cut:])
+		if f.lines == nil || !f.lines.endsAbove(text[cut+length:]) {
+			var whole bool
+			if length, whole = entryLength(f.grouper, text[cut:]); !whole {
+				break
+			}
 		}
-		if entry := trimLineEnd(text[cut : cut+length]); f.follower != nil && length <= f.maxEntryBytes && !isBlank(entry) {
-			f.follower.follow(entry)
-		}
+		f.follow(text[cut : cut+length])
 		cut += length
 	}
 	return cut
+}
+
+// follow gives the follower an entry just as a Scanner gives it to the parser.
+func (f *Framer) follow(entry []byte) {
+	if f.follower == nil || len(entry) > f.maxEntryBytes || f.times != nil && f.times.passes(entry) {
+		return
+	}
+	if entry = withoutNoise(&f.cleaned, trimLineEnd(entry)); !isBlank(entry) {
+		f.follower.follow(entry)
+	}
 }
 
 // Skip passes over an entry that is too long to hold. It takes the text that follows some part of

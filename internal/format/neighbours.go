@@ -1,13 +1,67 @@
 package format
 
-import "time"
+import (
+	"bytes"
+	"time"
+)
 
 // sightings is what a clock has noticed, for the survey of a file and for the Framer.
 type sightings struct {
-	text                     []byte // the last stamp, as written
-	local, yearless, swapped bool
-	nearAutumn               bool // the last stamp lay within hours of a repeated hour
-	leapYear                 int  // the year given to the last 29 February that had none
+	text                        []byte // the last stamp, as written
+	nearAutumn                  bool   // it lay within hours of a repeated hour
+	local, eitherOrder, swapped bool
+	firstDate                   int // the first that had no year, as YYYYMMDD
+	leapYear                    int // the year given to the last 29 February that had none
+}
+
+func (e *env) seen() *sightings {
+	if e.clock == nil {
+		return &sightings{}
+	}
+	return &e.clock.seen
+}
+
+// timeFollower follows any format whose times depend on their neighbours, by parsing. It passes
+// over an entry that has the date and hour of the last one parsed, which is nearly every one.
+type timeFollower struct {
+	env    *env
+	parser parser
+	// other is the parser as a follower of something else, or nil.
+	other follower
+	hour  []byte
+	// leads says that hour began its entry.
+	leads bool
+}
+
+func (f *timeFollower) stateful() bool { return true }
+
+func (f *timeFollower) passes(entry []byte) bool {
+	return len(f.hour) > 0 && (bytes.HasPrefix(entry, f.hour) || !f.leads && bytes.Contains(entry, f.hour))
+}
+
+func (f *timeFollower) follow(entry []byte) {
+	if f.passes(entry) {
+		if f.other != nil {
+			f.other.follow(entry)
+		}
+		return
+	}
+	seen := f.env.seen()
+	seen.text, seen.nearAutumn = nil, false
+	f.env.row.Reset()
+	_ = f.parser.parse(entry) // The parse servers report rejects.
+	if seen.text == nil {
+		return
+	}
+	f.hour, f.leads = f.hour[:0], bytes.HasPrefix(entry, seen.text)
+	if !seen.nearAutumn {
+		// Up to the colon before the minutes, unless that would leave out some of the date.
+		end := bytes.IndexByte(seen.text, ':') + 1
+		if end < len("3/1 1:") {
+			end = len(seen.text)
+		}
+		f.hour = append(f.hour, seen.text[:end]...)
+	}
 }
 
 const (
@@ -23,18 +77,30 @@ const (
 
 // inferYear returns the year of a date that has none.
 func (c *clock) inferYear(month, day int) int {
-	c.seen.yearless = true
 	context := c.context
 	year := context.Date / 10000
-	if context.Date == 0 {
-		year = latestYear(month, day, context.Written)
-	} else if step := dayOfYear(month, day) - dayOfYear(context.Date/100%100, context.Date%100); step < -maxDaysBack {
+	step := daysAfter(context.Date, month, day)
+	jump := max(step, -step) > 31
+	switch back := daysAfter(context.DateBeforeJump, month, day); {
+	case context.Date == 0:
+		year, jump = latestYear(month, day, context.Written), false
+	case jump && context.DateBeforeJump != 0 && max(back, -back) <= 1:
+		// One host's clock is months out. Its lines must not count as years going by.
+		year = context.DateBeforeJump / 10000
+	case step < -maxDaysBack:
 		year++
-	} else if step > maxDaysAhead {
+	case step > maxDaysAhead:
 		year--
 	}
+	date := year*10000 + month*100 + day
+	if c.seen.firstDate == 0 {
+		c.seen.firstDate = date
+	}
 	if context.Neighbours {
-		context.Date = year*10000 + month*100 + day
+		if jump && max(step, -step) <= maxDaysAhead {
+			context.DateBeforeJump = context.Date
+		}
+		context.Date = date
 	}
 	if month == 2 && day == 29 {
 		for c.seen.leapYear = year; !isLeap(year); {
@@ -42,6 +108,11 @@ func (c *clock) inferYear(month, day int) int {
 		}
 	}
 	return year
+}
+
+// daysAfter compares a day with one given as YYYYMMDD, as if both were of the same year.
+func daysAfter(date, month, day int) int {
+	return dayOfYear(month, day) - dayOfYear(date/100%100, date%100)
 }
 
 // dayOfYear counts as in a leap year.

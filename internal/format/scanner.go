@@ -22,7 +22,7 @@ const (
 type Entry struct {
 	Line    int    // its first line, counted from 0 at the start of the piece
 	Lines   int    // how many it has
-	Text    []byte // a view of the piece, without the last line end
+	Text    []byte // without noise and the last line end; a view that expires at the next Next
 	Outcome Outcome
 	Reason  error
 }
@@ -37,7 +37,11 @@ type Scanner struct {
 	row      *record.Row
 	parser   parser
 	grouper  grouper
+	lines    *lineGrouper
 	splitter splitter
+	env      *env
+	quiet    int // how much of rest is known to hold no NUL or escape
+	cleaned  []byte
 	rest     []byte
 	line     int
 	split    []Entry
@@ -46,12 +50,13 @@ type Scanner struct {
 
 // NewScanner prepares to read text, which begins with an entry and ends with one.
 func (s *Set) NewScanner(context Context, text []byte, row *record.Row) (*Scanner, error) {
-	p, err := s.newParser(&context, row)
+	p, env, err := s.newParser(&context, row)
 	if err != nil {
 		return nil, err
 	}
-	scanner := &Scanner{set: s, row: row, parser: p, rest: text}
+	scanner := &Scanner{set: s, row: row, parser: p, env: env, rest: text}
 	scanner.grouper, _ = p.(grouper)
+	scanner.lines = asLineGrouper(scanner.grouper)
 	scanner.splitter, _ = p.(splitter)
 	return scanner, nil
 }
@@ -63,12 +68,7 @@ func (s *Scanner) Next() bool {
 		if len(s.rest) == 0 {
 			return false
 		}
-		length, _ := entryLength(s.grouper, s.rest)
-		e.Line, e.Lines, e.Text = s.line, 1, trimLineEnd(s.rest[:length])
-		if s.grouper != nil {
-			e.Lines = CountLines(s.rest[:length])
-		}
-		s.rest, s.line = s.rest[length:], s.line+e.Lines
+		length := s.take()
 		switch {
 		case length > s.set.maxEntryBytes:
 			e.Outcome, e.Reason = Rejected, s.set.TooLong()
@@ -97,6 +97,27 @@ func (s *Scanner) Next() bool {
 		e.Outcome = Rejected
 	}
 	return true
+}
+
+// take moves the next entry from rest to Entry, and returns its length in the piece.
+func (s *Scanner) take() int {
+	e, rest := &s.Entry, s.rest
+	first := lineLength(rest)
+	length, lines := first, 1
+	if s.grouper != nil && (s.lines == nil || !s.lines.endsAbove(rest[first:])) {
+		if length, _ = entryLength(s.grouper, rest); length > first {
+			lines = CountLines(rest[:length])
+		}
+	}
+	e.Line, e.Lines, e.Text = s.line, lines, trimLineEnd(rest[:length])
+	if s.quiet < length {
+		s.quiet = quietLength(rest)
+	}
+	if (s.quiet < length || lines > 1) && length <= s.set.maxEntryBytes {
+		e.Text = withoutNoise(&s.cleaned, e.Text)
+	}
+	s.rest, s.line, s.quiet = rest[length:], s.line+lines, s.quiet-length
+	return length
 }
 
 // TooLong is the reason for rejecting an entry over the limit.

@@ -1,0 +1,108 @@
+package format
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// surveyEntries is how many entries show how a file writes its times.
+const surveyEntries = 64
+
+// surveyTimes completes the context before a file's first line with what its times leave open.
+func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
+	context.Written = file.Written.Unix()
+	scanner, err := s.NewScanner(context, head, record.NewRow(record.Standard()))
+	if err != nil || scanner.splitter != nil {
+		return context
+	}
+	// A day above 12 shows the order of day and month, and may be long in coming.
+	for parsed := 0; (parsed < surveyEntries || scanner.env.seen().eitherOrder && !scanner.env.seen().swapped) && scanner.Next(); {
+		if scanner.Entry.Outcome == Parsed {
+			parsed++
+		}
+	}
+	seen := scanner.env.seen()
+	context.SwapDayAndMonth = seen.swapped
+	if seen.local {
+		clock := scanner.env.clock
+		_, change := time.Unix(clock.day.midnight, 0).AddDate(-1, 0, 0).In(clock.zone).ZoneBounds()
+		context.Neighbours = !change.IsZero()
+	}
+	if seen.firstDate != 0 {
+		context.Neighbours = true
+		context.Date = s.firstDate(context, head, file)
+		context.FirstYear = context.Date / 10000
+	}
+	return context
+}
+
+// firstDate counts the New Years in a file whose lines state no year, and dates its first line so
+// that the last falls within the year before the file was written. It returns 0 if it finds none.
+func (s *Set) firstDate(context Context, head []byte, file File) int {
+	context.Date, context.DateBeforeJump = 0, 0
+	framer, err := s.NewFramer(context)
+	if err != nil {
+		return 0
+	}
+	var text io.Reader = bytes.NewReader(head)
+	if (head == nil || len(head) >= HeadSize) && file.Reopen != nil {
+		// A file that cannot be read is reported when its turn comes to be parsed.
+		if whole, err := file.Reopen(); err == nil {
+			defer func() { _ = whole.Close() }()
+			text = whole
+		}
+	}
+	framer.followAll(text)
+	seen, last := framer.env.seen(), framer.context.Date
+	if last == 0 {
+		return 0
+	}
+	shift := latestYear(last/100%100, last%100, context.Written) - last/10000
+	for seen.leapYear != 0 && !isLeap(seen.leapYear+shift) {
+		shift--
+	}
+	return seen.firstDate + shift*10000
+}
+
+// surveyBlock is how much of a file a survey holds. The time of a longer entry is at its start.
+const surveyBlock = 128 << 10
+
+// followAll moves the context over all of text.
+func (f *Framer) followAll(text io.Reader) {
+	block := make([]byte, surveyBlock)
+	for held := 0; ; {
+		n, err := io.ReadFull(text, block[held:])
+		rest := block[:held+n]
+		rest = rest[f.Cut(rest):]
+		if err != nil || len(rest) == len(block) {
+			for len(rest) > 0 {
+				length, _ := entryLength(f.grouper, rest)
+				f.follow(rest[:length])
+				rest = rest[length:]
+			}
+		}
+		if err != nil {
+			return
+		}
+		held = copy(block, rest)
+	}
+}
+
+// resumeTimes brings a context up to date with its file. After a silence so long that the next line
+// could be of any year, it dates the file afresh.
+func (s *Set) resumeTimes(context Context, file File) Context {
+	context.Written = file.Written.Unix()
+	last := time.Date(context.Date/10000, time.Month(context.Date/100%100), context.Date%100, 0, 0, 0, 0, time.UTC)
+	if context.FirstYear == 0 || file.Reopen == nil || file.Written.Before(last.AddDate(0, 0, 365-maxDaysBack-1)) {
+		return context
+	}
+	if shift := s.firstDate(context, nil, file)/10000 - context.FirstYear; shift > 0 {
+		context.FirstYear += shift
+		context.Date += shift * 10000
+		context.DateBeforeJump = 0
+	}
+	return context
+}

@@ -1,0 +1,373 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+func syslogFormat() *Format {
+	return &Format{
+		Name:    "syslog",
+		Aliases: []string{"rfc3164", "rfc5424", "auth"},
+		Summary: "syslog (RFC 3164 and 5424), as sent or as rsyslog and journalctl write it",
+		newParser: func(env *env) parser {
+			if env.context.Live {
+				return liveSyslogParser{newSyslogParser(env)}
+			}
+			return newSyslogParser(env)
+		},
+	}
+}
+
+// LiveSyslog returns the context for syslog messages that arrive now, one a line, with "#012" for
+// each newline inside. Nothing is rejected in it: text that is not syslog becomes a message.
+func LiveSyslog(now time.Time) Context {
+	// A sender's clock may be well ahead without its messages being last year's.
+	return Context{Format: "syslog", Live: true, Written: now.AddDate(0, 1, 0).Unix()}
+}
+
+type liveSyslogParser struct{ syslog *syslogParser }
+
+func (p liveSyslogParser) parse(line []byte) error {
+	row := p.syslog.row
+	if p.syslog.parse(line) != nil {
+		row.Reset()
+		row.SetText(record.Message, p.syslog.priority(line))
+	}
+	const newline = "#012"
+	if message := row.Text(record.Message); row.Has(record.Message) && bytes.Contains(message, []byte(newline)) {
+		restored := row.Scratch(len(message))
+		for part := range bytes.SplitSeq(message, []byte(newline)) {
+			restored = append(append(restored, part...), '\n')
+		}
+		row.SetText(record.Message, restored[:len(restored)-1])
+	}
+	return nil
+}
+
+type syslogParser struct {
+	lineGrouper
+	row           *record.Row
+	clock         *clock
+	procID, msgID record.Slot
+	parameters    slotsByName
+	// marked says that the last entry had a priority, a version, or both a host and a tag.
+	marked bool
+}
+
+func newSyslogParser(env *env) *syslogParser {
+	schema := env.row.Schema()
+	p := &syslogParser{row: env.row, clock: newClock(env), procID: schema.Slot("procid"), msgID: schema.Slot("msgid")}
+	p.lineGrouper = lineGrouper{indentedOnly: true, starts: func(line []byte) bool { return hasPrefix(line, "<") || isStamp(line) }}
+	return p
+}
+
+func (p *syslogParser) typical() bool { return p.marked }
+
+var (
+	errNoSyslogTime = errors.New("no syslog time such as Mar 10 10:00:00 or 2025-03-10T10:00:00Z at the start")
+	errShortHeader  = errors.New("the RFC 5424 header ends before its message id")
+)
+
+func (p *syslogParser) parse(entry []byte) error {
+	text := p.priority(entry)
+	p.marked = len(text) < len(entry)
+	if hasPrefix(text, "1 ") {
+		if hasPrefix(text[2:], "- ") {
+			return p.rfc5424(text[4:])
+		}
+		if rest, ok := p.time(text[2:]); ok {
+			return p.rfc5424(rest)
+		}
+	}
+	if rest, ok := p.time(text); ok {
+		// Some senders leave out the version of RFC 5424.
+		if p.marked && isDigit(text[0]) && isRFC5424Header(rest) {
+			return p.rfc5424(rest)
+		}
+		p.traditional(rest)
+		return nil
+	}
+	switch {
+	case p.marked: // RFC 3164 makes all that follows a valid priority the message, if no time does.
+		p.row.SetText(record.Message, text)
+		return nil
+	case hasPrefix(text, "-- ") && bytes.HasSuffix(text, []byte(" --")): // journalctl: "-- Boot 4f2a --"
+		return errIgnored
+	default:
+		return errNoSyslogTime
+	}
+}
+
+// priority reads "<34>", if text begins so, and returns the rest.
+func (p *syslogParser) priority(text []byte) []byte {
+	c := cursor{text: text}
+	if !c.skip('<') {
+		return text
+	}
+	priority, digits := c.number(3)
+	if digits == 0 || priority > 191 || !c.skip('>') {
+		return text
+	}
+	p.row.SetInt(record.Facility, int64(priority>>3))
+	p.row.SetInt(record.Severity, int64(priority&7))
+	levelOfNumber(int64(priority & 7)).set(p.row)
+	c.skipSpaces()
+	return text[c.at:]
+}
+
+func (p *syslogParser) time(text []byte) (rest []byte, ok bool) {
+	micros, length := p.clock.leading(text)
+	if rest = text[length:]; hasPrefix(rest, ": ") {
+		rest = rest[1:]
+	}
+	if length == 0 || len(rest) > 0 && rest[0] != ' ' {
+		return nil, false
+	}
+	p.row.SetInt(record.At, micros)
+	return trimLeadingSpaces(rest), true
+}
+
+// nextWord takes a word and the spaces after it off text. Header words are too short for IndexByte to pay.
+func nextWord(text []byte) (word, rest []byte) {
+	end := 0
+	for end < len(text) && text[end] != ' ' {
+		end++
+	}
+	word = text[:end]
+	for end < len(text) && text[end] == ' ' {
+		end++
+	}
+	return word, text[end:]
+}
+
+func isRFC5424Header(text []byte) bool {
+	for range 4 {
+		var word []byte
+		if word, text = nextWord(text); len(word) == 0 || word[len(word)-1] == ':' {
+			return false
+		}
+	}
+	return hasPrefix(text, "- ") || elementLength(text) > 0
+}
+
+func (p *syslogParser) rfc5424(text []byte) error {
+	row := p.row
+	host, text := nextWord(text)
+	program, text := nextWord(text)
+	process, text := nextWord(text)
+	id, text := nextWord(text)
+	if len(id) == 0 {
+		return errShortHeader
+	}
+	p.marked = true
+	setUnlessDash(row, record.Host, host)
+	setUnlessDash(row, record.Program, program)
+	p.process(process)
+	if !isDash(id) {
+		row.Put(p.msgID, record.TextValue(id))
+	}
+	if isDash(text) || hasPrefix(text, "- ") {
+		text = text[1:]
+	} else {
+		// What is not well formed stays in the message.
+		for length := elementLength(text); length > 0; length = elementLength(text) {
+			p.element(text[1 : length-1])
+			text = text[length:]
+		}
+	}
+	if hasPrefix(text, " ") {
+		text = text[1:]
+	}
+	if hasPrefix(text, "\uFEFF") {
+		text = text[len("\uFEFF"):]
+	}
+	if len(text) > 0 {
+		row.SetText(record.Message, text)
+	}
+	return nil
+}
+
+func (p *syslogParser) process(id []byte) {
+	if pid, ok := parseInt(id); ok {
+		p.row.SetInt(record.PID, pid)
+	} else if len(id) > 0 && !isDash(id) {
+		p.row.Put(p.procID, record.TextValue(id))
+	}
+}
+
+// elementLength measures the element of structured data that begins text, or returns 0.
+func elementLength(text []byte) int {
+	if !hasPrefix(text, "[") {
+		return 0
+	}
+	for at := 1; ; {
+		name := bytes.IndexAny(text[at:], ` ="]`)
+		if name <= 0 {
+			return 0
+		}
+		if first := at == 1; first {
+			at += name
+		} else {
+			if at += name + 2; !hasPrefix(text[at-2:], `="`) {
+				return 0
+			}
+			value := closingQuote(text[at:])
+			if at += value + 1; value < 0 {
+				return 0
+			}
+		}
+		if hasPrefix(text[at:], "]") {
+			return at + 1
+		}
+		if !hasPrefix(text[at:], " ") {
+			return 0
+		}
+		at++
+	}
+}
+
+// element stores each parameter of a well-formed element, without its brackets, under its own name.
+func (p *syslogParser) element(text []byte) {
+	id, text, more := cutByte(text, ' ')
+	if !more {
+		p.row.Put(p.parameters.slot(p.row, []byte("sd_id")), record.TextValue(id))
+	}
+	for more {
+		name, rest, _ := cutByte(text, '=')
+		end := 1 + closingQuote(rest[1:])
+		value := rest[1:end]
+		_, text, more = cutByte(rest[end:], ' ')
+		if bytes.IndexByte(value, '\\') >= 0 {
+			plain := p.row.Scratch(len(value))
+			for i := 0; i < len(value); i++ {
+				if value[i] == '\\' && i+1 < len(value) && (value[i+1] == '"' || value[i+1] == '\\' || value[i+1] == ']') {
+					i++
+				}
+				plain = append(plain, value[i])
+			}
+			value = plain
+		}
+		slot := p.parameters.slot(p.row, name)
+		if slot.Own >= 0 && slot.Own < record.StandardColumns && slot.Own >= record.Host {
+			slot.Own = record.NoCol // The header and the message keep their columns.
+		}
+		p.row.Put(slot, record.Guess(value))
+	}
+}
+
+// traditional reads "host tag[pid]: message", in which host or tag may be missing.
+func (p *syslogParser) traditional(text []byte) {
+	row := p.row
+	host, rest := nextWord(text)
+	// A local socket gets no host, and macOS writes "--- last message repeated 1 time ---".
+	hasHost := len(host) > 0 && host[0] != '-' && host[0] != '[' && host[len(host)-1] != ':' && host[len(host)-1] != ']' &&
+		bytes.IndexByte(host, '\n') < 0
+	if hasHost {
+		row.SetText(record.Host, host)
+		text = rest
+		// BusyBox and some templates of rsyslog put "daemon.info" here.
+		if word, rest := nextWord(text); p.selector(word) {
+			text = rest
+		}
+	} else if p.selector(host) {
+		text = rest
+	}
+	program, process, message, tagged := cutTag(text)
+	if tagged {
+		row.SetText(record.Program, program)
+		p.process(process)
+	}
+	row.SetText(record.Message, message)
+	if !p.marked && tagged && hasHost {
+		// An application's "2025-03-10 10:00:00 INFO main: ready" has the same outline.
+		stamp := p.clock.seen.text
+		p.marked = (isLetter(stamp[0]) || bytes.IndexByte(stamp, ' ') < 0) && levelOfName(host) == noLevel && levelOfName(program) == noLevel
+	}
+}
+
+// selector reads a word such as "daemon.info".
+func (p *syslogParser) selector(word []byte) bool {
+	if len(word) == 0 || word[len(word)-1] == ':' {
+		return false
+	}
+	facilityName, severityName, _ := cutByte(word, '.')
+	facility, severity := facilityNumber(facilityName), severityNumber(severityName)
+	if facility < 0 || severity < 0 {
+		return false
+	}
+	p.row.SetInt(record.Facility, facility)
+	p.row.SetInt(record.Severity, severity)
+	levelOfNumber(severity).set(p.row)
+	return true
+}
+
+func facilityNumber(name []byte) int64 {
+	if len(name) == 6 && hasPrefix(name, "local") && name[5]-'0' < 8 {
+		return 16 + int64(name[5]-'0')
+	}
+	return int64(slices.Index([]string{"kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv", "ftp"}, record.View(name)))
+}
+
+func severityNumber(name []byte) int64 {
+	if string(name) == "warning" {
+		return 4
+	}
+	return int64(slices.Index([]string{"emerg", "alert", "crit", "err", "warn", "notice", "info", "debug"}, record.View(name)))
+}
+
+// maxTag is far above the 32 bytes of RFC 3164, since programs log under their whole path.
+const maxTag = 128
+
+// cutTag parts "program[process]: message". Only a program with a numeric process may hold spaces,
+// as those of macOS do. Without a tag, all of text is the message.
+func cutTag(text []byte) (program, process, message []byte, ok bool) {
+	spaces := 0
+	for i, c := range text[:min(len(text), maxTag)] {
+		if c > '[' || c > ':' && c < '[' {
+			continue
+		}
+		switch c {
+		case ' ':
+			spaces++
+		case '\n':
+			return nil, nil, text, false
+		case ':':
+			if i > 0 && spaces == 0 && (i+1 == len(text) || text[i+1] == ' ' || text[i+1] != '/' && !isDigit(text[i+1]) && !continuesTag(text[i:])) {
+				return text[:i], nil, afterTag(text[i:]), true
+			}
+			if spaces > 0 {
+				return nil, nil, text, false
+			}
+		case '[':
+			process, rest, closed := cutByte(text[i+1:min(len(text), i+maxTag)], ']')
+			_, numeric := parseInt(process)
+			colon := hasPrefix(rest, ":")
+			if i == 0 || !closed || spaces > 3 || text[i-1] == ' ' || !(numeric && colon) && (spaces > 0 || !numeric && !colon) {
+				return nil, nil, text, false
+			}
+			return text[:i], process, afterTag(text[i+len(process)+2:]), true
+		}
+	}
+	return nil, nil, text, false
+}
+
+// continuesTag reports whether the colon that begins text is inside a tag, as in "app:web[7]: ready".
+func continuesTag(text []byte) bool {
+	word, _ := nextWord(text)
+	return word[len(word)-1] == ':'
+}
+
+func afterTag(text []byte) []byte {
+	if hasPrefix(text, ":") {
+		text = text[1:]
+	}
+	if hasPrefix(text, " ") {
+		text = text[1:]
+	}
+	return text
+}
