@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// lockPoll is how often a waiting writer tries again.
+const lockPoll = 50 * time.Millisecond
+
+// lockRange sets a lock of the given kind on size bytes from start; size 0 means all that follow.
+// The kernel drops it when the file is closed or the process dies, so it leaves no trace.
+func lockRange(f *os.File, kind int16, start, size int64) error {
+	return unix.FcntlFlock(f.Fd(), setLock, &unix.Flock_t{Type: kind, Start: start, Len: size})
+}
+
+// rangeIsLocked reports whether anybody else holds a lock on the range, or may.
+func rangeIsLocked(f *os.File, start, size int64) bool {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: start, Len: size}
+	return unix.FcntlFlock(f.Fd(), getLock, &lock) != nil || lock.Type != unix.F_UNLCK
+}
+
+// Holder is the process that holds the write lock.
+type Holder struct {
+	PID     int       `json:"pid"`
+	Command string    `json:"command"`
+	Since   time.Time `json:"since"`
+}
+
+func (h Holder) String() string {
+	if h.PID == 0 {
+		return "another process"
+	}
+	return fmt.Sprintf("process %d (%s, since %s)", h.PID, h.Command, h.Since.Format(time.RFC3339))
+}
+
+// LockedError says that the database already has a writer.
+type LockedError struct {
+	Dir    string
+	Holder Holder
+}
+
+func (e *LockedError) Error() string {
+	return fmt.Sprintf("the database %s is locked: %s is writing to it; let that finish, or pass --wait", e.Dir, e.Holder)
+}
+
+// lock takes the write lock, which lasts until unlock or the end of the process.
+func (d directory) lock(ctx context.Context, wait bool, log *slog.Logger) (*os.File, error) {
+	f, err := os.OpenFile(d.path(lockName), os.O_RDWR|os.O_CREATE, fileMode)
+	if err != nil {
+		return nil, d.explain(err)
+	}
+	for tries := 0; ; tries++ {
+		err := lockRange(f, unix.F_WRLCK, 0, 0)
+		switch {
+		case err == nil:
+			sign(f)
+			return f, nil
+		case !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES):
+			return nil, errors.Join(fmt.Errorf("cannot lock %s: %w; keep the database on a local file system", f.Name(), err), f.Close())
+		// The first try is repeated, for a holder that has not signed yet or is just leaving.
+		case tries == 1 && !wait:
+			return nil, errors.Join(&LockedError{string(d), readHolder(f)}, f.Close())
+		case tries == 1:
+			log.Warn(fmt.Sprintf("waiting for %s to finish writing to %s", readHolder(f), d))
+		}
+		select {
+		case <-ctx.Done():
+			return nil, errors.Join(ctx.Err(), f.Close())
+		case <-time.After(lockPoll):
+		}
+	}
+}
+
+// sign names this process in the lock file. That is a courtesy, which a full disk may prevent.
+func sign(f *os.File) {
+	// Further arguments may hold secrets, and the file can be read by all who read the database.
+	command := filepath.Base(os.Args[0])
+	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
+		command += " " + os.Args[1]
+	}
+	text, _ := json.Marshal(Holder{os.Getpid(), command, time.Now().UTC().Truncate(time.Second)})
+	_ = f.Truncate(0)
+	_, _ = f.WriteAt(text, 0)
+}
+
+func readHolder(f *os.File) (holder Holder) {
+	_ = json.NewDecoder(f).Decode(&holder)
+	return holder
+}
+
+func unlock(f *os.File) error {
+	// Closing alone would leave the lock with a child process that is between fork and exec.
+	return errors.Join(f.Truncate(0), lockRange(f, unix.F_UNLCK, 0, 0), f.Close())
+}
+
+// Holder returns the process that is writing to the database, if any is.
+func (db *DB) Holder() (Holder, bool) {
+	f, err := os.Open(db.dir.path(lockName))
+	if err != nil {
+		return Holder{}, false
+	}
+	defer f.Close()
+	if !rangeIsLocked(f, 0, 0) {
+		return Holder{}, false
+	}
+	return readHolder(f), true
+}

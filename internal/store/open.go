@@ -1,0 +1,157 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+)
+
+// Options says how to open a Writer.
+type Options struct {
+	// Rebuild starts a new generation, which replaces the old one at Finish. It begins with the
+	// standard columns and no streams but live ones. It keeps the named values and the counters, and
+	// the event types if there are live records. Over an empty database it changes nothing.
+	Rebuild bool
+	// Wait waits for another writer to finish; otherwise that is a *LockedError.
+	Wait bool
+	// MustExist fails with ErrNoDatabase where a database would be created.
+	MustExist bool
+	// Log may be nil.
+	Log *slog.Logger
+
+	disk disk
+	// acceptCatalog lets a catalog that is older than the segments be the truth.
+	acceptCatalog bool
+}
+
+// OpenWriter takes the write lock, creates the database if there is none, removes what an
+// interrupted writer left, and rebuilds indexes that are missing or were changed.
+func OpenWriter(ctx context.Context, dir string, options Options) (*Writer, error) {
+	d, err := directoryAt(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{dir: d, disk: options.disk, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
+	if w.disk == nil {
+		w.disk = realDisk{}
+	}
+	w.records, w.rejects = appender{writer: w}, appender{writer: w, rejects: true}
+	w.damaged = map[int64]bool{}
+	if err := w.open(ctx, options); err != nil {
+		return nil, errors.Join(err, w.release())
+	}
+	return w, nil
+}
+
+func (w *Writer) open(ctx context.Context, options Options) error {
+	// Even the lock file is not put among somebody else's files.
+	exists, err := w.dir.inspect()
+	if !exists && options.MustExist {
+		return w.dir.absent(err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.disk.Mkdir(string(w.dir)); err != nil {
+		return w.dir.explain(err)
+	}
+	if w.lock, err = w.dir.lock(ctx, options.Wait, w.log); err != nil {
+		return err
+	}
+	if exists, err = w.dir.inspect(); err != nil {
+		return err
+	}
+	if w.pins, err = os.OpenFile(w.dir.path(pinsName), os.O_RDWR|os.O_CREATE, fileMode); err != nil {
+		return w.dir.explain(err)
+	}
+	if !exists {
+		if err := w.dir.createCatalog(w.disk); err != nil {
+			return w.dir.explain(err)
+		}
+	}
+	if w.catalog, err = w.dir.openCatalog(readWrite); err != nil {
+		return err
+	}
+	if err := w.load(); err != nil {
+		return w.dir.explain(err)
+	}
+	if err := w.sweepLeftovers(options.acceptCatalog); err != nil {
+		return err
+	}
+	if options.Rebuild && w.stored.version > 0 {
+		return w.beginRebuild(ctx)
+	}
+	return w.mendIndexes(ctx, false)
+}
+
+func (w *Writer) load() (err error) {
+	if w.stored, err = readHead(w.catalog); err != nil {
+		return err
+	}
+	w.head, w.pending = w.stored, newPending()
+	w.nextSegment.Store(w.stored.nextSegment)
+	if w.segments, err = w.dir.readSegments(w.catalog, w.stored.schema); err != nil {
+		return err
+	}
+	if w.retired, err = w.dir.readRetired(w.catalog); err != nil {
+		return err
+	}
+	if w.expired, err = readExpired(w.catalog); err != nil {
+		return err
+	}
+	if _, err := os.Stat(w.dir.path(segmentsName)); err == nil {
+		return nil
+	}
+	if err := w.disk.Mkdir(w.dir.path(segmentsName)); err != nil {
+		return err
+	}
+	return w.disk.SyncDir(string(w.dir))
+}
+
+// absent words the lack of a database; err is what inspect gave.
+func (d directory) absent(err error) error {
+	if _, foreign := errors.AsType[*foreignError](err); err != nil && !foreign {
+		return err
+	}
+	return fmt.Errorf("%w in %s; make one with gangsaw build-database PATH, or name another with --db or -p", ErrNoDatabase, d)
+}
+
+// Close drops what is not committed, and a rebuild that is not finished, and releases the lock.
+// It waits for Compact and Expire, so cancel them first. A second call does nothing.
+func (w *Writer) Close() error {
+	w.maintenance.Lock()
+	defer w.maintenance.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if errors.Is(w.failure, errClosed) {
+		return nil
+	}
+	w.failure = errClosed
+	w.records.discard()
+	w.rejects.discard()
+	if !w.inDoubt {
+		w.sweepRetired()
+		if names, err := w.unlisted(); err == nil {
+			w.removeNames(names)
+		}
+	}
+	return w.release()
+}
+
+var errClosed = errors.New("the database is closed")
+
+func (w *Writer) release() (err error) {
+	if w.catalog != nil {
+		err = w.catalog.Close()
+	}
+	if w.pins != nil {
+		err = errors.Join(err, w.pins.Close())
+	}
+	if w.lock != nil {
+		err = errors.Join(err, unlock(w.lock))
+	}
+	return err
+}
