@@ -1,0 +1,93 @@
+// Package chunker cuts text into chunks of whole entries, each with the context needed to read it.
+// Where the cuts fall never changes what a parse server makes of the text.
+package chunker
+
+import (
+	"slices"
+	"sync"
+
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// maxPieces bounds the part of a chunk that its size does not count, when the files are tiny.
+const maxPieces = 4096
+
+// Sink takes a full chunk, and calls release once its text may be overwritten.
+type Sink func(chunk *pb.Chunk, release func()) error
+
+// Chunker fills one chunk at a time, with pieces of as many inputs as fit. It is for one goroutine.
+type Chunker struct {
+	size    int
+	limit   int
+	sink    Sink
+	buffers sync.Pool
+
+	// text is the pieces' text, up to cut, and then what has been read but is in no piece yet.
+	text   []byte
+	cut    int
+	pieces []*pb.Piece
+}
+
+// New returns a chunker whose chunks hold about size bytes, or one entry if that is longer. An
+// entry of more than maxEntry bytes is not held in full.
+func New(size, maxEntry int, sink Sink) *Chunker {
+	return &Chunker{size: size, limit: max(maxEntry, excerptSize), sink: sink}
+}
+
+// Add puts in a piece that has been cut already, and sets its size.
+func (c *Chunker) Add(piece *pb.Piece, text []byte) {
+	c.reserve(len(text))
+	c.text = slices.Insert(c.text, c.cut, text...)
+	c.take(piece, len(text))
+}
+
+// take makes a piece of the next bytes that have been read.
+func (c *Chunker) take(piece *pb.Piece, size int) {
+	piece.Size = int64(size)
+	c.pieces, c.cut = append(c.pieces, piece), c.cut+size
+}
+
+// reserve makes room for n more bytes.
+func (c *Chunker) reserve(n int) {
+	if c.text == nil {
+		if reused, ok := c.buffers.Get().(*[]byte); ok {
+			c.text = (*reused)[:0]
+		} else {
+			c.text = make([]byte, 0, c.capacity())
+		}
+	}
+	c.text = slices.Grow(c.text, n)
+}
+
+// capacity leaves room past the size for the entry that fills a chunk.
+func (c *Chunker) capacity() int { return c.size + min(c.size, 256<<10) + 4<<10 }
+
+// FlushFull sends the chunk if it has no room left.
+func (c *Chunker) FlushFull() error {
+	if len(c.text) < c.size && len(c.pieces) < maxPieces {
+		return nil
+	}
+	return c.Flush()
+}
+
+// Flush sends the chunk, however little it holds.
+func (c *Chunker) Flush() error {
+	if len(c.pieces) == 0 {
+		return nil
+	}
+	chunk := &pb.Chunk{Pieces: c.pieces, Text: c.text[:c.cut]}
+	full, rest := c.text, c.text[c.cut:]
+	c.text, c.cut, c.pieces = nil, 0, nil
+	if len(rest) > 0 {
+		c.reserve(len(rest))
+		c.text = append(c.text, rest...)
+	}
+	return c.sink(chunk, func() {
+		if cap(full) == c.capacity() {
+			c.buffers.Put(&full)
+		}
+	})
+}
+
+// Discard drops what has not been sent.
+func (c *Chunker) Discard() { c.text, c.cut, c.pieces = c.text[:0], 0, nil }

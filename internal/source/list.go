@@ -1,0 +1,219 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sys/unix"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/settings"
+)
+
+// Listing is what a run's sources hold.
+type Listing struct {
+	// Files is in reading order, and has each file once however many names lead to it.
+	Files []File
+	// Unmatched holds the pathnames that led to no file.
+	Unmatched []string
+	// Unreadable holds an error for each path that could not be looked into.
+	Unreadable []error
+}
+
+type lister struct {
+	Listing
+	ctx     context.Context
+	leftOut map[Inode]bool
+	seen    map[Inode]bool
+	matches int
+}
+
+// List finds the files of the sources. It leaves out the given files and directories with all
+// that is in them, and any directory named *.gangsaw that it comes across.
+func List(ctx context.Context, sources []settings.Source, leaveOut ...string) (Listing, error) {
+	l := &lister{ctx: ctx, leftOut: map[Inode]bool{}, seen: map[Inode]bool{}}
+	for _, path := range leaveOut {
+		_ = filepath.WalkDir(path+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
+			l.leaveOut(path)
+			return nil
+		})
+		l.leaveOut(path)
+	}
+	for _, source := range sources {
+		if source.Disabled {
+			continue
+		}
+		l.matches = 0
+		if err := l.source(source); err != nil {
+			return Listing{}, err
+		}
+		if l.matches == 0 {
+			l.Unmatched = append(l.Unmatched, source.Pathname)
+		}
+	}
+	sortRotated(l.Files)
+	return l.Listing, ctx.Err()
+}
+
+func (l *lister) leaveOut(path string) {
+	if stamp, _, err := statPath(path); err == nil {
+		l.leftOut[stamp.Inode] = true
+	}
+}
+
+// IsPattern reports whether a pathname holds wildcards.
+func IsPattern(pathname string) bool { return strings.ContainsAny(pathname, "*?[{") }
+
+func (l *lister) source(source settings.Source) error {
+	path := source.Pathname
+	if path == Stdin {
+		if l.matches++; !slices.ContainsFunc(l.Files, func(f File) bool { return f.Path == Stdin }) {
+			l.Files = append(l.Files, File{Path: Stdin, Pipe: true})
+		}
+		return nil
+	}
+	if source.Regex {
+		dir, expression := filepath.Split(path)
+		pattern, err := regexp.Compile(expression)
+		if err != nil {
+			return fault.Usagef("the source %s: %w", path, err)
+		}
+		l.add(filepath.Clean(dir), search{deep: source.Subdirectories, name: pattern.MatchString})
+		return nil
+	}
+	if _, err := os.Lstat(path); err == nil || !IsPattern(path) {
+		l.add(path, search{deep: source.Subdirectories, pipes: true})
+		return nil
+	}
+	return l.glob(path, source.Subdirectories)
+}
+
+func (l *lister) glob(pattern string, deep bool) error {
+	// Directories that exist are taken as they are written, even with a bracket in their names.
+	dir, rest := filepath.Dir(pattern), filepath.Base(pattern)
+	for IsPattern(dir) {
+		if _, err := os.Stat(dir); err == nil {
+			break
+		}
+		dir, rest = filepath.Dir(dir), filepath.Base(dir)+"/"+rest
+	}
+	if deep && !strings.Contains(rest, "**") {
+		parents, name := filepath.Split(rest)
+		rest = parents + "**/" + name
+	}
+	tree := globTree{os.DirFS(dir), dir, l}
+	options := []doublestar.GlobOption{doublestar.WithNoFollow()}
+	if !strings.Contains(rest, "**") {
+		options = nil // Without it no link can lead in a circle.
+	}
+	matches, err := doublestar.Glob(tree, rest, options...)
+	if err != nil {
+		return fault.Usagef("the source %s: %w; write \\ before a bracket that is part of a name", pattern, err)
+	}
+	slices.Sort(matches)
+	for _, match := range matches {
+		if !strings.Contains(match+"/", ".gangsaw/") {
+			l.add(filepath.Join(dir, match), search{deep: true})
+		}
+	}
+	return nil
+}
+
+// globTree notes the directories that a glob cannot look into, which it would pass over in silence.
+type globTree struct {
+	fs.FS
+	root   string
+	lister *lister
+}
+
+func (t globTree) ReadDir(name string) ([]fs.DirEntry, error) {
+	return t.lister.readDir(filepath.Join(t.root, name)), nil
+}
+
+func (t globTree) Stat(name string) (fs.FileInfo, error) { return os.Stat(filepath.Join(t.root, name)) }
+
+// search says what to take from a path.
+type search struct {
+	deep  bool              // directories within directories too
+	pipes bool              // the path was named, so it may be a pipe
+	name  func(string) bool // if set, only the files whose names it accepts
+	found bool              // the path was found in a directory
+}
+
+func (l *lister) add(path string, s search) {
+	stamp, kind, err := statPath(path)
+	switch {
+	case err != nil:
+		l.unreadable(path, err)
+	case l.leftOut[stamp.Inode]:
+	case kind == unix.S_IFDIR:
+		if !s.found {
+			l.walk(path, s)
+		}
+	case kind == unix.S_IFREG || s.pipes:
+		// Some file systems number no files.
+		if l.matches++; !l.seen[stamp.Inode] || stamp.Number == 0 {
+			l.seen[stamp.Inode] = true
+			l.Files = append(l.Files, File{Path: path, Stamp: stamp, Pipe: kind != unix.S_IFREG})
+		}
+	}
+}
+
+// walk follows links to files, but not to directories.
+func (l *lister) walk(dir string, s search) {
+	for _, entry := range l.readDir(dir) {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.IsDir():
+			if s.deep && filepath.Ext(path) != ".gangsaw" {
+				l.add(path, search{deep: true, name: s.name})
+			}
+		case s.name == nil || s.name(entry.Name()):
+			l.add(path, search{found: true})
+		}
+	}
+}
+
+func (l *lister) readDir(dir string) []fs.DirEntry {
+	if l.ctx.Err() != nil {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		l.unreadable(dir, err)
+	}
+	return entries
+}
+
+func (l *lister) unreadable(path string, err error) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+		return
+	}
+	l.matches++
+	if err = cannotRead(path, err); !l.reported(err) {
+		l.Unreadable = append(l.Unreadable, err)
+	}
+}
+
+// reported is needed because ** reads each directory twice in a row.
+func (l *lister) reported(err error) bool {
+	return len(l.Unreadable) > 0 && l.Unreadable[len(l.Unreadable)-1].Error() == err.Error()
+}
+
+func cannotRead(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("cannot read %s: %w; give this user read access, or leave it out of the sources", path, err)
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}

@@ -1,0 +1,100 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrChanged ends the text of a file that was truncated or rewritten while it was being read.
+var ErrChanged = errors.New("was truncated or rewritten while it was being read")
+
+// witnessSize spans several lines, so that a rewritten file does not pass for the old by chance.
+const witnessSize = 1024
+
+// steady reads a file up to the size that it had when it was opened. After each read it looks
+// whether what it read before is still there, so it never joins new content to old.
+type steady struct {
+	file      *os.File
+	size      int64
+	witness   []byte
+	witnessAt int64
+	again     [witnessSize]byte
+}
+
+func (s *steady) ReadAt(p []byte, at int64) (int, error) {
+	if at >= s.size {
+		return 0, io.EOF
+	}
+	wanted := len(p)
+	p = p[:min(int64(wanted), s.size-at)]
+	if _, err := s.file.ReadAt(p, at); err != nil {
+		return 0, changedAtEOF(err)
+	}
+	if s.witness == nil {
+		s.remember(p, at)
+	}
+	again := s.again[:len(s.witness)]
+	if _, err := s.file.ReadAt(again, s.witnessAt); err != nil {
+		return 0, changedAtEOF(err)
+	}
+	if !bytes.Equal(again, s.witness) {
+		return 0, ErrChanged
+	}
+	if len(p) >= min(len(s.witness), witnessSize) {
+		s.remember(p, at)
+	}
+	if len(p) < wanted {
+		return len(p), io.EOF
+	}
+	return len(p), nil
+}
+
+func (s *steady) remember(p []byte, at int64) {
+	skip := max(0, len(p)-witnessSize)
+	s.witness, s.witnessAt = append(s.witness[:0], p[skip:]...), at+int64(skip)
+}
+
+func changedAtEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return ErrChanged
+	}
+	return err
+}
+
+// afterHole returns the offset of the first byte that is not NUL.
+func (s *steady) afterHole(buffer []byte) (int64, error) {
+	at, err := s.file.Seek(0, unix.SEEK_DATA)
+	if err != nil {
+		at = 0
+	}
+	for at < s.size {
+		n, err := s.ReadAt(buffer, at)
+		if n == 0 {
+			return 0, err
+		}
+		rest := len(bytes.TrimLeft(buffer[:n], "\x00"))
+		if at += int64(n - rest); rest > 0 {
+			break
+		}
+	}
+	return at, nil
+}
+
+// dropReserve leaves out the NULs at the end, which a writer has reserved and is yet to fill.
+func (s *steady) dropReserve(buffer []byte) error {
+	for step := int64(1); s.size > 0; step = int64(len(buffer)) {
+		last := buffer[:min(step, s.size)]
+		if _, err := s.file.ReadAt(last, s.size-int64(len(last))); err != nil {
+			return changedAtEOF(err)
+		}
+		kept := len(bytes.TrimRight(last, "\x00"))
+		if s.size -= int64(len(last) - kept); kept > 0 {
+			break
+		}
+	}
+	return nil
+}

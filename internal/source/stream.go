@@ -1,0 +1,119 @@
+package source
+
+import (
+	"bytes"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// Stream is one growing text, whichever files have held it, and how far it has been read. It is
+// stored as JSON, so the names never change. A copy of it stays as it is.
+type Stream struct {
+	ID int64 `json:"-"`
+	// Path is the file that it was last read from.
+	Path     string `json:"-"`
+	Encoding string `json:"encoding,omitempty"`
+	// Known stands for all that has been read, the pending entry included.
+	Known fingerprint `json:"known"`
+	// Settled is where the entries end that can no longer change. Line and Context hold there.
+	Settled mark   `json:"settled"`
+	Line    int64  `json:"line"`
+	Context []byte `json:"context"`
+	// MidLine says that the last line was settled without its newline.
+	MidLine bool `json:"mid_line,omitempty"`
+	// Pending is the last entry, while more may be added to it.
+	Pending *Pending `json:"pending,omitempty"`
+	// Holders are the files that were last seen to hold the stream, or the beginning of it.
+	Holders []holder `json:"holders,omitempty"`
+}
+
+// Pending is an entry that may be unfinished. It is replaced, never changed.
+type Pending struct {
+	// Text is only the beginning of an entry that is Oversized.
+	Text      []byte `json:"text"`
+	Lines     int64  `json:"lines"`
+	Oversized bool   `json:"oversized,omitempty"`
+	// Written is the file's modification time, and Since when the entry was read, in microseconds.
+	Written int64 `json:"written"`
+	Since   int64 `json:"since"`
+}
+
+type holder struct {
+	Path []byte `json:"path"`
+	Stamp
+	// Edges is set for a compressed file. It spares reading one again that has only been renamed.
+	Edges uint64 `json:"edges,omitempty"`
+	// Fault is why it could not be read to its end.
+	Fault string `json:"fault,omitempty"`
+}
+
+const (
+	// maxHolders is far above a log's twins. Further copies are still known, but by reading them.
+	maxHolders = 16
+	// stampTick is the coarsest step of the kernel's file times. A write within it may leave a stamp as it was.
+	stampTick = 20 * time.Millisecond
+	edgeSize  = 4 << 10
+)
+
+// NewStream begins a stream. Its id is random, since outputs that several databases share make
+// their document ids of it.
+func NewStream() *Stream { return &Stream{ID: 1 + rand.Int64N(1<<62), Line: 1} }
+
+// Length returns how many bytes have been read.
+func (s *Stream) Length() int64 { return s.Known.End.Offset }
+
+// Offset returns where reading goes on.
+func (s *Stream) Offset() int64 { return s.Settled.Offset }
+
+// Rewind forgets the pending entry, which is about to be read again.
+func (s *Stream) Rewind() {
+	s.Known.cutBack(s.Settled)
+	s.Pending = nil
+}
+
+// Extend takes in the text that follows what has been read.
+func (s *Stream) Extend(text []byte) { s.Known.extend(text) }
+
+// Settle makes all that has been read final. It holds that many more lines, the last perhaps unfinished.
+func (s *Stream) Settle(lines int64, context []byte) {
+	s.Settled, s.Context, s.Pending = s.Known.End, context, nil
+	s.Line += lines
+	if s.MidLine = s.Known.Recent.last() != s.Settled; s.MidLine && lines > 0 {
+		s.Line--
+	}
+}
+
+// wholeLines returns the mark before a pending line that lacks its newline, or else the end.
+func (s *Stream) wholeLines() mark {
+	if s.Pending == nil || s.Pending.Oversized {
+		return s.Known.End
+	}
+	return s.Settled.after(s.Pending.Text[:bytes.LastIndexByte(s.Pending.Text, '\n')+1])
+}
+
+func (s *Stream) holder(inode Inode) (holder, bool) {
+	if i := slices.IndexFunc(s.Holders, func(h holder) bool { return h.Inode == inode }); i >= 0 {
+		return s.Holders[i], true
+	}
+	return holder{}, false
+}
+
+// InPlainFile reports whether a file that can be written to still holds the stream.
+func (s *Stream) InPlainFile() bool {
+	return slices.ContainsFunc(s.Holders, func(h holder) bool {
+		stamp, _, err := statPath(string(h.Path))
+		return err == nil && h.Edges == 0 && stamp.Inode == h.Inode
+	})
+}
+
+// edges sums the first and last bytes of a compressed file, where its header and checksum are.
+func edges(file io.ReaderAt, size int64) uint64 {
+	buffer, sum := make([]byte, min(size, edgeSize)), mark{}
+	for _, at := range []int64{0, size - int64(len(buffer))} {
+		n, _ := file.ReadAt(buffer, at) // After an error the sum differs, and the file is read.
+		sum = sum.after(buffer[:n])
+	}
+	return sum.Sum | 1
+}

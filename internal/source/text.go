@@ -1,0 +1,280 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gangsaw/gangsaw/internal/format"
+)
+
+const blockSize = format.HeadSize
+
+// Opener opens the files of a run. Several goroutines may use it at once.
+type Opener struct {
+	// Encoding is a name that the function Encoding returned.
+	Encoding string
+	Stdin    io.Reader
+	// ReadAhead is how many bytes of each file are decompressed before they are asked for.
+	ReadAhead int
+	// Patience, if set, is how long a pipe's text may wait for more before Read returns ErrIdle.
+	Patience time.Duration
+
+	blocks sync.Pool
+}
+
+func (o *Opener) block() []byte {
+	if block, ok := o.blocks.Get().(*[blockSize]byte); ok {
+		return block[:]
+	}
+	return make([]byte, blockSize)
+}
+
+func (o *Opener) recycle(block []byte) {
+	if block != nil {
+		o.blocks.Put((*[blockSize]byte)(block[:blockSize]))
+	}
+}
+
+// Text reads a file as UTF-8: decompressed, decoded, and without its byte order mark. All offsets
+// in this package count these bytes.
+type Text struct {
+	// File has the stamp from when it was opened. What is written later is not read.
+	File
+	// Head is the first format.HeadSize bytes, or all of them. It expires at Close.
+	Head []byte
+	// Compressed files are not written to any more.
+	Compressed bool
+	Encoding   string
+
+	ctx     context.Context
+	opener  *Opener
+	raw     steady
+	edges   uint64
+	opened  time.Time
+	skipped int64 // bytes before the text of a plain file
+	flow    *flow // nil for a plain file
+	at      int64
+	// window is the block that begins at windowAt. In a flow it is the last one taken.
+	window   []byte
+	windowAt int64
+}
+
+// Open reads a file's head. The context bounds the life of the text.
+func (o *Opener) Open(ctx context.Context, file File) (*Text, error) {
+	return o.open(ctx, file, o.Encoding)
+}
+
+func (o *Opener) open(ctx context.Context, file File, encoding string) (*Text, error) {
+	t := &Text{File: file, Head: o.block()[:0], Encoding: encoding, ctx: ctx, opener: o, opened: time.Now()}
+	err := t.start()
+	if err != nil {
+		err = t.explain(err)
+	} else if reason := refuse(t.Head); reason != "" {
+		err = fmt.Errorf("%s %s", file.Path, reason)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Text) start() (err error) {
+	if t.Pipe {
+		t.Modified = t.opened.UnixNano()
+		t.flow = t.opener.startFlow(t.ctx, t.opener.Patience, t.openPipe)
+		return t.fillHead()
+	}
+	if t.raw.file, err = os.Open(t.Path); err != nil {
+		return err
+	}
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(t.raw.file.Fd()), &stat); err != nil {
+		return err
+	}
+	t.Stamp, t.raw.size = stampOf(&stat), stat.Size
+	start := t.Head[:magicSize]
+	n, err := t.raw.ReadAt(start, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	start = start[:n]
+	if t.Compressed = codecOf(start) != nil; t.Compressed || needsDecoder(start, t.Encoding) {
+		t.edges = edges(t.raw.file, t.Size)
+		t.flow = t.opener.startFlow(t.ctx, 0, t.fromStart)
+		return t.fillHead()
+	}
+	return t.startPlain(start)
+}
+
+func (t *Text) startPlain(start []byte) (err error) {
+	head := t.Head[:blockSize]
+	if bytes.HasPrefix(start, []byte(utf8Mark)) {
+		t.skipped = int64(len(utf8Mark))
+	} else if bytes.HasPrefix(start, []byte(holeMark)) {
+		if t.skipped, err = t.raw.afterHole(head); err != nil {
+			return err
+		}
+	}
+	if err := t.raw.dropReserve(head); err != nil {
+		return err
+	}
+	n, err := t.raw.ReadAt(head, t.skipped)
+	if t.Head = head[:n]; errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (t *Text) openPipe() (io.Reader, error) {
+	if t.Path == Stdin {
+		return decode(t.opener.Stdin, t.Encoding)
+	}
+	pipe, err := os.Open(t.Path)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(t.ctx, func() { _ = pipe.Close() })
+	return decode(pipe, t.Encoding)
+}
+
+// fromStart returns a reader of the whole text that shares no position with t.
+func (t *Text) fromStart() (io.Reader, error) {
+	return decode(io.NewSectionReader(&steady{file: t.raw.file, size: t.raw.size}, 0, t.raw.size), t.Encoding)
+}
+
+// fillHead leaves a flow's error for the read that comes to it.
+func (t *Text) fillHead() error {
+	for len(t.Head) < blockSize {
+		block, err := t.peek()
+		if err != nil && (!errors.Is(err, ErrIdle) || bytes.IndexByte(t.Head, '\n') >= 0) {
+			break
+		}
+		t.Head = append(t.Head, block[:min(len(block), blockSize-len(t.Head))]...)
+		t.at = int64(len(t.Head))
+	}
+	t.at = 0
+	if t.flow.patience > 0 {
+		t.flow.waiting = time.After(0) // The head has waited long enough.
+	}
+	return t.ctx.Err()
+}
+
+// Reopen reads the text again from its first byte, beside t and until t is closed.
+func (t *Text) Reopen() (io.ReadCloser, error) {
+	if len(t.Head) < blockSize {
+		return io.NopCloser(bytes.NewReader(t.Head)), nil
+	}
+	r, err := t.fromStart()
+	return io.NopCloser(swapError{contextReader{t.ctx, r}, io.ErrUnexpectedEOF, io.EOF}), err
+}
+
+type contextReader struct {
+	ctx    context.Context
+	reader io.Reader
+}
+
+func (r contextReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.reader.Read(p)
+}
+
+// Read reads a plain file straight into p. An error other than io.EOF and ErrIdle is worded for the user.
+func (t *Text) Read(p []byte) (n int, err error) {
+	if t.flow == nil && t.at >= int64(len(t.Head)) {
+		n, err = t.raw.ReadAt(p, t.skipped+t.at)
+	} else {
+		var block []byte
+		block, err = t.peek()
+		n = copy(p, block)
+	}
+	t.at += int64(n)
+	return n, t.explain(err)
+}
+
+// SeekTo sets where the next Read begins. In a compressed file, going back far means starting again.
+func (t *Text) SeekTo(offset int64) { t.at = offset }
+
+// peek returns some of the text at t.at, as a view that expires at the next read.
+func (t *Text) peek() ([]byte, error) {
+	if t.at < int64(len(t.Head)) {
+		return t.Head[t.at:], nil
+	}
+	if t.flow != nil && t.at < t.windowAt {
+		t.flow.close(false)
+		t.flow, t.windowAt, t.window = t.opener.startFlow(t.ctx, 0, t.fromStart), 0, t.window[:0]
+	}
+	for t.at < t.windowAt || t.at >= t.windowAt+int64(len(t.window)) {
+		if err := t.moveWindow(); err != nil {
+			return nil, err
+		}
+	}
+	return t.window[t.at-t.windowAt:], nil
+}
+
+func (t *Text) moveWindow() error {
+	if t.flow != nil {
+		block, err := t.flow.next(t.ctx)
+		if err == nil {
+			t.opener.recycle(t.window)
+			t.windowAt, t.window = t.windowAt+int64(len(t.window)), block
+		}
+		return err
+	}
+	if t.window == nil {
+		t.window = t.opener.block()
+	}
+	n, err := t.raw.ReadAt(t.window[:blockSize], t.skipped+t.at)
+	if t.windowAt, t.window = t.at, t.window[:n]; n > 0 {
+		return t.ctx.Err()
+	}
+	return err
+}
+
+// Progress returns roughly how many bytes of the file, as it is stored, have been read.
+func (t *Text) Progress() int64 {
+	if t.Compressed {
+		const usualRatio = 10
+		return min(t.at/usualRatio, t.Size)
+	}
+	return t.at
+}
+
+func (t *Text) explain(err error) error {
+	_, system := errors.AsType[*os.PathError](err)
+	switch {
+	case err == nil, errors.Is(err, io.EOF), errors.Is(err, ErrIdle), t.ctx.Err() != nil:
+		return err
+	case errors.Is(err, ErrChanged):
+		return fmt.Errorf("%s %w; the next update takes it up again", t.Path, err)
+	case system:
+		return cannotRead(t.Path, err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s is cut short (truncated, or still being written); its whole lines are read, and an update adds the rest once it is complete", t.Path)
+	default:
+		return fmt.Errorf("%s is damaged or cut short (%w); the whole lines before that point are read, and an update adds the rest from a good copy", t.Path, err)
+	}
+}
+
+// Close releases the file and the buffers.
+func (t *Text) Close() {
+	if t.flow != nil {
+		t.flow.close(t.Pipe)
+	}
+	if t.raw.file != nil {
+		_ = t.raw.file.Close() // It was only read.
+	}
+	t.opener.recycle(t.Head)
+	t.opener.recycle(t.window)
+	t.Head, t.window, t.flow, t.raw.file = nil, nil, nil, nil
+}
