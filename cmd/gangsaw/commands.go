@@ -19,7 +19,7 @@ func (a *app) commands() []*cobra.Command {
 	add(groupAsk)
 
 	// Looking after a database.
-	add(groupKeep)
+	add(groupKeep, a.statusCommand(), a.expireCommand())
 
 	// The farm.
 	add(groupFarm)

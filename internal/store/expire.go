@@ -20,6 +20,8 @@ type Expiry struct {
 	Remaining, Untimed int64
 	// Bytes is the space freed. In a dry run it is an estimate.
 	Bytes int64
+	// Skipped counts the damaged segments that were left as they are, each with a warning.
+	Skipped int64
 }
 
 func (e *Expiry) count(s Segment, removed int64) {
@@ -126,7 +128,7 @@ func (s *Snapshot) Expirable(within timerange.Range) (expiry Expiry, err error) 
 
 // Expire removes, in one commit, the committed records whose time is in the range, and the rejects
 // whose source was written in it. Streams stay, so that no line is read again. Like Compact, it can
-// run beside Append and Commit. A damaged segment is passed over, and reported after the rest is done.
+// run beside Append and Commit. A damaged segment does not stop it.
 func (w *Writer) Expire(ctx context.Context, within timerange.Range) (Expiry, error) {
 	w.maintenance.Lock()
 	defer w.maintenance.Unlock()
@@ -161,7 +163,7 @@ func (w *Writer) Expire(ctx context.Context, within timerange.Range) (Expiry, er
 		maps.Copy(w.pending.expired, e.entries)
 	}
 	e.Bytes = max(e.Bytes, 0)
-	return e.Expiry, e.damage
+	return e.Expiry, nil
 }
 
 // expiring is one Expire on its way to its commit.
@@ -171,7 +173,6 @@ type expiring struct {
 	span    span
 	change  change
 	entries map[int64]*expiredEntry
-	damage  error
 }
 
 func (e *expiring) remove(ctx context.Context, segments []Segment) error {
@@ -181,7 +182,8 @@ func (e *expiring) remove(ctx context.Context, segments []Segment) error {
 			err = e.replace(ctx, segment, rows)
 		}
 		if _, damaged := errors.AsType[*Damage](err); damaged {
-			e.damage, rows = errors.Join(e.damage, err), 0
+			e.writer.log.Warn("not expired: " + err.Error())
+			e.Skipped, rows = e.Skipped+1, 0
 		} else if err != nil {
 			return err
 		}

@@ -103,15 +103,15 @@ func unlock(f *os.File) error {
 	return errors.Join(f.Truncate(0), lockRange(f, unix.F_UNLCK, 0, 0), f.Close())
 }
 
-// Holder returns the process that is writing to the database, if any is.
-func (db *DB) Holder() (Holder, bool) {
+// holder returns nil if nobody is writing to the database.
+func (db *DB) holder() *Holder {
 	f, err := os.Open(db.dir.path(lockName))
 	if err != nil {
-		return Holder{}, false
+		return nil
 	}
 	defer f.Close()
 	if !rangeIsLocked(f, 0, 0) {
-		return Holder{}, false
+		return nil
 	}
-	return readHolder(f), true
+	return new(readHolder(f))
 }

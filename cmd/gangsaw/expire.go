@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/timerange"
+)
+
+// readerPatience is how long expire waits for running queries to let go of what it removed.
+const readerPatience = 5 * time.Second
+
+func (a *app) expireCommand() *cobra.Command {
+	var dryRun, wait bool
+	cmd := &cobra.Command{
+		Use:   "expire",
+		Short: "Remove old records, and free their space",
+		Long: `Remove the records before a time, or in a range of dates (UTC), in one commit. With neither,
+the profile's database.options.retention applies.
+
+Rejects go by when their file was written. Records without a time stay. An update does not read
+expired lines again; a rebuild does, if their files still exist.`,
+		Example: `  gangsaw expire --before 90d --dry-run
+  gangsaw expire --before 2025-03-01
+  gangsaw -p web -a rdd -df Jan/2025-Mar/2025`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	before := flags.String("before", "", "remove the records before `WHEN`: 2025-03-01, an RFC 3339 time, or 15m, 24h, 7d ago")
+	dates := dateFilterFlag(cmd)
+	flags.BoolVar(&dryRun, "dry-run", false, "say what would be removed, and remove nothing")
+	flags.BoolVar(&wait, "wait", false, "wait for another writer to finish")
+	cmd.MarkFlagsMutuallyExclusive("before", "date-filter")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := a.settings()
+		if err != nil {
+			return err
+		}
+		var within timerange.Range
+		switch now := time.Now().UTC(); {
+		case flags.Changed("before"):
+			within.Until, err = timerange.Instant(*before, now)
+		case flags.Changed("date-filter"):
+			within, err = timerange.DateFilter(*dates, time.UTC)
+		case s.Database.Retention > 0:
+			within.Until = now.Add(-s.Database.Retention)
+		}
+		if err != nil {
+			return err
+		}
+		// A range that is open at both ends is never what was meant.
+		if within.Since.IsZero() && within.Until.IsZero() {
+			return fault.Usagef("say what to remove, with --before WHEN (such as 90d or 2025-03-01) or -df RANGE")
+		}
+		if dryRun {
+			return a.previewExpiry(s.Database.Directory, within)
+		}
+		return a.expire(cmd.Context(), s.Database.Directory, within, wait)
+	}
+	return cmd
+}
+
+func (a *app) previewExpiry(dir string, within timerange.Range) error {
+	db, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	snapshot, err := db.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	expiry, err := snapshot.Expirable(within)
+	if err != nil {
+		return err
+	}
+	return a.printExpiry(expiry, within, true)
+}
+
+func (a *app) expire(ctx context.Context, dir string, within timerange.Range, wait bool) (err error) {
+	w, err := store.OpenWriter(ctx, dir, store.Options{MustExist: true, Wait: wait, Log: a.log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	expiry, err := w.Expire(ctx, within)
+	if err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(readerPatience); w.Sweep() > 0 && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			a.log.Warn("a running query still reads some of the removed records; the next update or expire frees their space")
+			break
+		}
+	}
+	if err := a.printExpiry(expiry, within, false); err != nil || expiry.Skipped == 0 {
+		return err
+	}
+	return fmt.Errorf("%s may still hold records in the range; gangsaw status --verify says how to recover", counted(expiry.Skipped, "damaged segment"))
+}
+
+func (a *app) printExpiry(e store.Expiry, within timerange.Range, dryRun bool) error {
+	if a.output != render.Table {
+		out := a.rows("records", "rejects", "bytes", "remaining", "untimed", "since", "until", "dry_run")
+		return errors.Join(
+			out.Row(e.Records, e.Rejects, e.Bytes, e.Remaining, e.Untimed, timeOrNull(within.Since), timeOrNull(within.Until), dryRun),
+			out.Flush())
+	}
+	removed, freed := "Removed", "freed"
+	if dryRun {
+		removed, freed = "Would remove", "free about"
+	}
+	span := ""
+	if !within.Since.IsZero() {
+		span += " from " + within.Since.UTC().Format(time.RFC3339)
+	}
+	if !within.Until.IsZero() {
+		span += " before " + within.Until.UTC().Format(time.RFC3339)
+	}
+	text := fmt.Sprintf("%s %s and %s%s, and %s %s, leaving %s.\n", removed, counted(e.Records, "record"), counted(e.Rejects, "reject"),
+		span, freed, humanize.Bytes(uint64(e.Bytes)), counted(e.Remaining, "record"))
+	if e.Untimed > 0 {
+		text += fmt.Sprintf("Records without a time never expire; there are %s.\n", humanize.Comma(e.Untimed))
+	}
+	_, err := fmt.Fprint(a.stdout, text)
+	return err
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}

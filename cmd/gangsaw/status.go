@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/store"
+)
+
+// sourcesShown keeps a list of sources readable on a terminal. JSON and CSV give them all.
+const sourcesShown = 10
+
+func (a *app) statusCommand() *cobra.Command {
+	var verify, dropDamaged, wait bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the database's records, time span, size, sources and last run",
+		Long: `Show what the database holds. It works while another process is writing.
+
+With --verify, also check every byte of every file against the catalog. Damaged files are
+listed in place of the status, with their sources and how to recover, and the exit status is 1.`,
+		Example: `  gangsaw status
+  gangsaw status -p web -o json
+  gangsaw status --verify
+  gangsaw status --verify --drop-damaged`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if dropDamaged && !verify {
+				return fault.Usagef("--drop-damaged goes with --verify; run gangsaw status --verify first to see what it would give up")
+			}
+			s, err := a.settings()
+			if err != nil {
+				return err
+			}
+			if dropDamaged {
+				if err := a.dropDamaged(cmd.Context(), s.Database.Directory, wait); err != nil {
+					return err
+				}
+			}
+			return a.status(cmd.Context(), s.Database.Directory, verify)
+		},
+	}
+	cmd.Flags().BoolVar(&verify, "verify", false, "check every file against its checksum")
+	cmd.Flags().BoolVar(&dropDamaged, "drop-damaged", false, "give up the records in damaged segments, and rebuild damaged indexes")
+	cmd.Flags().BoolVar(&wait, "wait", false, "with --drop-damaged, wait for another writer to finish")
+	return cmd
+}
+
+func (a *app) status(ctx context.Context, dir string, verify bool) error {
+	db, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if verify {
+		if err := a.verify(ctx, db); err != nil {
+			return err
+		}
+	}
+	status, err := db.Status()
+	if err != nil {
+		return err
+	}
+	if a.output == render.Table {
+		return a.printFacts(statusFacts(db.Dir(), status, verify))
+	}
+	var lastRun, writer any
+	if status.LastRun != nil {
+		lastRun = status.LastRun
+	}
+	if status.Writer != nil {
+		writer = *status.Writer
+	}
+	out := a.rows("database", "id", "records", "provisional", "rejects", "first_time", "last_time", "size", "segments",
+		"sources", "last_run", "writer", "verified")
+	err = out.Row(db.Dir(), status.ID, status.Records, status.Provisional, status.Rejects, timeOrNull(status.First), timeOrNull(status.Last),
+		status.Size, status.Segments, append([]string{}, status.Sources...), lastRun, writer, verify)
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func timeOrNull(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t
+}
+
+// fact is one line of a summary for people.
+type fact struct{ name, value string }
+
+func (a *app) printFacts(facts []fact) error {
+	var text strings.Builder
+	for _, f := range facts {
+		fmt.Fprintf(&text, "%-10s %s\n", f.name, render.Escape(f.value))
+	}
+	_, err := fmt.Fprint(a.stdout, text.String())
+	return err
+}
+
+func statusFacts(dir string, status store.Status, verified bool) []fact {
+	records := humanize.Comma(status.Records)
+	if status.Provisional > 0 {
+		records += fmt.Sprintf(" (%s provisional: the last entry of a file, which may still grow)", humanize.Comma(status.Provisional))
+	}
+	span := "none"
+	if !status.First.IsZero() {
+		span = status.First.Format(time.RFC3339) + " to " + status.Last.Format(time.RFC3339)
+	}
+	facts := []fact{
+		{"database", dir},
+		{"records", records},
+		{"rejects", humanize.Comma(status.Rejects)},
+		{"time span", span},
+		{"size", humanize.Bytes(uint64(status.Size))},
+		{"segments", humanize.Comma(int64(status.Segments))},
+		{"sources", humanize.Comma(int64(len(status.Sources)))},
+	}
+	for _, source := range shortList(status.Sources) {
+		facts = append(facts, fact{"", source})
+	}
+	facts = append(facts, fact{"last run", describeRun(status.LastRun)})
+	if status.Writer != nil {
+		facts = append(facts, fact{"writer", status.Writer.String()})
+	}
+	if verified {
+		facts = append(facts, fact{"verified", "the catalog and every file are sound"})
+	}
+	return facts
+}
+
+func shortList(sources []string) []string {
+	if len(sources) <= sourcesShown {
+		return sources
+	}
+	return append(sources[:sourcesShown:sourcesShown], fmt.Sprintf("and %d more (-o json lists all)", len(sources)-sourcesShown))
+}
+
+func describeRun(stored json.RawMessage) string {
+	var run map[string]any
+	if json.Unmarshal(stored, &run) != nil {
+		return "none"
+	}
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(run)) {
+		if _, isList := run[key].([]any); !isList {
+			parts = append(parts, key+" "+render.Text(run[key]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
