@@ -1,0 +1,195 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/wire"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// The values of Server.State.
+const (
+	StateStarting = "starting"
+	StateUp       = "up"
+	StateLeaving  = "leaving"
+	StateDown     = "down"
+	StateRefused  = "refused"
+	StateStopped  = "stopped"
+)
+
+// Server is what one parse server has done in this run, and how it is.
+type Server struct {
+	Address string
+	Spawned bool
+	// Chunks and Records count only the results that were used.
+	Chunks, Records int64
+	State           string
+	// InFlight is how many chunks it owes an answer for.
+	InFlight int
+	// Problem is why it is down or refused, with the remedy.
+	Problem string
+}
+
+// server is one parse server over all its connections, or restarts. The pool's lock guards its fields.
+type server struct {
+	seat            seat
+	address         string
+	spawned         bool
+	chunks, records int64
+	// problem is why the last connection ended, until there is a new one.
+	problem error
+
+	// These belong to the current connection.
+	outbox chan *task
+	hangUp context.CancelCauseFunc
+}
+
+// Servers lists every server of the run. It is empty before the first Submit, and when parsing runs in process.
+func (p *Pool) Servers() []Server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	servers := []Server{}
+	for _, s := range p.servers {
+		figures := Server{
+			Address: s.address, Spawned: s.spawned, Chunks: s.chunks, Records: s.records,
+			State: s.state(p.life.Err() != nil), InFlight: len(s.seat.loans),
+		}
+		if s.problem != nil {
+			figures.Problem = s.problem.Error()
+		}
+		servers = append(servers, figures)
+	}
+	return servers
+}
+
+func (s *server) state(closed bool) string {
+	switch {
+	case s.seat.phase == working:
+		return StateUp
+	case s.seat.phase == leaving:
+		return StateLeaving
+	case wire.IsRefusal(s.problem):
+		return StateRefused
+	case s.problem != nil && s.seat.phase != loading || s.seat.phase == dropped:
+		return StateDown
+	case closed:
+		return StateStopped
+	default:
+		return StateStarting
+	}
+}
+
+// add is called with the lock held.
+func (p *Pool) add(address string, spawned bool) *server {
+	s := &server{address: address, spawned: spawned}
+	s.seat.server = s
+	p.servers = append(p.servers, s)
+	p.schedule.seats = append(p.schedule.seats, &s.seat)
+	return s
+}
+
+// up is called with the lock held. It returns where the server's tasks will appear.
+func (s *server) up(now time.Time, workers, places int) <-chan *task {
+	s.seat.up(now, workers, places)
+	s.outbox, s.problem = make(chan *task, places*smallChunks), nil
+	return s.outbox
+}
+
+// answered records a result for a task that s holds.
+func (p *Pool) answered(s *server, t *task, result *pb.Result, size int) {
+	p.update(func(now time.Time) {
+		if p.schedule.answer(now, &s.seat, t, result, int64(size)) {
+			s.chunks++
+			s.records += result.GetRecords().GetRows()
+		}
+	})
+}
+
+// lost takes back a server's work once its connection is closed, and warns once for each outage.
+func (p *Pool) lost(s *server, problem error) {
+	news := false
+	p.update(func(time.Time) {
+		if p.life.Err() == nil {
+			news = s.problem == nil || wire.IsRefusal(problem) && !wire.IsRefusal(s.problem)
+			s.problem = problem
+		}
+		p.schedule.down(&s.seat)
+	})
+	switch {
+	case !news || p.life.Err() != nil:
+	case errors.Is(problem, errLeft):
+		p.options.Log.Info(problem.Error())
+	default:
+		p.options.Log.Warn(problem.Error())
+	}
+}
+
+// explain words the failure of a listed or gossiped server.
+func explain(profile, address string, err error) error {
+	switch {
+	case wire.IsRefusal(err):
+		return fmt.Errorf("parse server %s refuses: %w", address, err)
+	case errors.Is(err, errLeft):
+		return fmt.Errorf("parse server %s %w; start it again with: %s", address, err, startCommand(profile, address))
+	case errors.Is(err, wire.ErrMalformed):
+		return fmt.Errorf("parse server %s sent a %w; check its machine and its network", address, err)
+	default:
+		return fmt.Errorf("parse server %s does not answer (%s); start it there with: %s", address, cause(err), startCommand(profile, address))
+	}
+}
+
+func startCommand(profile, address string) string {
+	host, port, _ := net.SplitHostPort(address)
+	if profile != "" {
+		profile = " -p " + shellWord(profile)
+	}
+	return fmt.Sprintf("gangsaw%s -a sps -psh %s -psp %s", profile, shellWord(host), port)
+}
+
+func shellWord(word string) string {
+	if !strings.ContainsAny(word, " \t\n'\"\\$`;&|<>()*?[]{}#~!") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// cause is the heart of a network error, such as "connection refused".
+func cause(err error) string {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return lookup.Err
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "timed out"
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err.Error()
+}
+
+// desertedError is called with the lock held.
+func (p *Pool) desertedError() error {
+	const mostShown = 10
+	problems := []error{fmt.Errorf("no parse server has worked for %v (wait_for_servers)", p.schedule.patience), p.clusterProblem}
+	for _, s := range p.servers[:min(len(p.servers), mostShown)] {
+		problems = append(problems, s.problem)
+	}
+	return errors.Join(problems...)
+}
+
+// poisonError is called with the lock held.
+func poisonError(t *task) error {
+	where := "a chunk"
+	if pieces := t.chunk.Pieces; len(pieces) > 0 {
+		where = fmt.Sprintf("the chunk that begins at %s:%d", pieces[0].Source, pieces[0].FirstLine)
+	}
+	return errors.Join(
+		fmt.Errorf("gave up on %s: parse servers failed %d times while they had it; if they ran out of memory, lower --chunk-size",
+			where, len(t.failedOn)),
+		t.failedOn[len(t.failedOn)-1].server.problem)
+}

@@ -1,0 +1,88 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	checkInterval = 100 * time.Millisecond
+	// startGrace is how long work waits for every server's first answer, so that all get a share and a
+	// wrong secret shows even on a small input.
+	startGrace = 2 * time.Second
+	// silenceLimit is six missed pulses. With the time to parse again, a frozen server costs under 10 s.
+	silenceLimit = 6 * time.Second
+	// stallLimit is for a server that shows life but answers nothing. The largest chunk takes far less.
+	stallLimit = 10 * time.Minute
+
+	// A chunk is sent again after slowFactor times what the fastest server would take, but not before
+	// leastDelay, which is above the hiccups of a busy machine.
+	slowFactor = 4
+	leastDelay = 500 * time.Millisecond
+	// unknownDelay stands in until some server has answered.
+	unknownDelay = 3 * time.Second
+
+	// A chunk that has seen suspectFailures travels alone, so that no other shares the blame. It is
+	// given up after someFailures if every working server has had it, and after mostFailures in any case.
+	suspectFailures, someFailures, mostFailures = 2, 5, 12
+)
+
+func (t *task) suspect() bool { return len(t.failedOn) >= suspectFailures }
+
+func (s *schedule) hopeless(t *task) bool {
+	return len(t.failedOn) >= mostFailures || len(t.failedOn) >= someFailures && !s.hasUntried(t)
+}
+
+// check finds what only the passing of time shows.
+func (s *schedule) check(now time.Time) {
+	// If the coordinator itself was stopped, the silence is not the servers' fault.
+	overslept := now.Sub(s.checked) > silenceLimit/2
+	s.checked = now
+	fastest := s.fastest()
+	for _, seat := range s.seats {
+		if overslept {
+			seat.heard, seat.progressed = now, now
+		}
+		if seat.inProcess || seat.phase == absent || seat.phase == dropped {
+			continue
+		}
+		switch {
+		case now.Sub(seat.heard) > silenceLimit:
+			s.drop(seat, fmt.Errorf("silent for %v", silenceLimit))
+		case (len(seat.loans) > 0 || seat.phase == loading) && now.Sub(seat.progressed) > stallLimit:
+			s.drop(seat, fmt.Errorf("no result for %v", stallLimit))
+		}
+		for _, loan := range seat.loans {
+			if t := loan.task; t.result == nil && now.Sub(t.sentAt) > t.overdueAfter(fastest) {
+				s.enqueue(t)
+			}
+		}
+	}
+	s.checkDeserted(now, overslept)
+}
+
+// overdueAfter doubles with each copy that is out, so that a chunk that is slow anywhere is not sent everywhere.
+func (t *task) overdueAfter(fastest float64) time.Duration {
+	delay := unknownDelay
+	if fastest > 0 {
+		delay = max(leastDelay, time.Duration(slowFactor*fastest*float64(t.size+chunkOverhead)*float64(time.Second)))
+	}
+	return delay << min(t.holders-1, 10)
+}
+
+func (s *schedule) drop(seat *seat, cause error) {
+	seat.phase = dropped
+	s.pending.drops = append(s.pending.drops, drop{seat, cause})
+}
+
+func (s *schedule) checkDeserted(now time.Time, overslept bool) {
+	switch {
+	case len(s.waiting) == 0 || overslept || slices.ContainsFunc(s.seats, (*seat).connected):
+		s.desertedSince = time.Time{}
+	case s.desertedSince.IsZero():
+		s.desertedSince = now
+	case now.Sub(s.desertedSince) >= s.patience:
+		s.pending.deserted = !slices.ContainsFunc(s.seats, func(seat *seat) bool { return !seat.tried || seat.phase == loading })
+	}
+}
