@@ -11,6 +11,7 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/gangsaw/gangsaw/internal/record"
@@ -41,31 +42,36 @@ func compileCondition(source string) (*expression, error) {
 // compileExpression checks source against the standard columns' types, then compiles it with no
 // types, because any field may be NULL.
 func compileExpression(source string, checks ...expr.Option) (*expression, error) {
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	var fields fieldLister
+	if ast.Walk(&tree.Node, &fields); fields.unknownCall != "" {
+		return nil, fmt.Errorf("there is no function %s in %q", fields.unknownCall, source)
+	}
+	common := []expr.Option{expr.AllowUndefinedVariables()}
+	for _, name := range fields.names {
+		common = append(common, expr.DisableBuiltin(name)) // Logs have fields called type, count and duration.
+	}
 	types := map[string]any{}
 	for _, c := range record.Standard() {
 		types[c.Name] = toGo(record.Value{Type: c.Type})
 	}
-	// The same line must give the same record whenever it is read.
-	common := []expr.Option{expr.AllowUndefinedVariables(), expr.DisableBuiltin("now")}
 	if _, err := expr.Compile(source, slices.Concat([]expr.Option{expr.Env(types)}, common, checks)...); err != nil {
 		return nil, err
 	}
-	var fields fieldVisitor
-	program, err := expr.Compile(source, append(common, expr.Patch(&fields))...)
-	if err == nil && fields.unknownCall != "" {
-		err = fmt.Errorf("there is no function %s in %q", fields.unknownCall, source)
-	}
+	program, err := expr.Compile(source, append(common, expr.Patch(nullGuard{}))...)
 	return &expression{program: program, fields: fields.names}, err
 }
 
-// fieldVisitor lists the fields that an expression reads, and makes a comparison with a NULL field
-// false, as in SQL, where expr-lang would fail.
-type fieldVisitor struct {
+// fieldLister lists the fields that an expression reads.
+type fieldLister struct {
 	names       []string
 	unknownCall string
 }
 
-func (v *fieldVisitor) Visit(node *ast.Node) {
+func (v *fieldLister) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
 		if !slices.Contains(v.names, n.Value) {
@@ -75,6 +81,18 @@ func (v *fieldVisitor) Visit(node *ast.Node) {
 		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
 			v.unknownCall = callee.Value
 		}
+	case *ast.BuiltinNode:
+		if n.Name == "now" { // The same line must give the same record whenever it is read.
+			v.unknownCall = n.Name
+		}
+	}
+}
+
+// nullGuard makes a comparison with a NULL field false, where expr-lang would fail.
+type nullGuard struct{}
+
+func (nullGuard) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
 	case *ast.UnaryNode:
 		if n.Operator == "not" || n.Operator == "!" {
 			orFalse(&n.Node)

@@ -115,11 +115,14 @@ func readLimited(path string) ([]byte, error) {
 }
 
 // Chain is a plan's filters, compiled. Any number of workers may share it.
-type Chain struct{ steps []step }
+type Chain struct {
+	steps   []step
+	filters []*pb.Filter
+}
 
 // Compile checks every filter.
 func Compile(filters []*pb.Filter, formats *format.Set) (*Chain, error) {
-	chain := new(Chain)
+	chain := &Chain{filters: filters}
 	for _, f := range filters {
 		next, err := compile(spec{f, formats})
 		if err != nil {
@@ -161,4 +164,32 @@ func (c *Chain) Columns() record.Schema {
 		columns = append(columns, s.columns...)
 	}
 	return columns
+}
+
+// Doubts returns a warning for each field that a condition reads and that neither has a column nor
+// is taken away by a filter. A misspelt name would otherwise be silently NULL.
+func (c *Chain) Doubts(schema record.Schema) (warnings []string) {
+	var known []string
+	for _, column := range schema {
+		known = append(known, column.Name)
+	}
+	for _, f := range c.filters {
+		if f.GetType() == "remove" || f.GetType() == "rename" {
+			for _, field := range (spec{Filter: f}).fields("") {
+				known = append(known, record.ColumnName(field))
+			}
+		}
+	}
+	for i, s := range c.steps {
+		if s.condition == nil {
+			continue
+		}
+		for _, field := range s.condition.fields {
+			if !slices.Contains(known, record.ColumnName(field)) && !slices.Contains(known, field) {
+				warnings = append(warnings, fmt.Sprintf("%sfilter %s reads %q, which is no column; %s",
+					c.filters[i].GetWhere(), s.name, field, fault.Suggest(field, known)))
+			}
+		}
+	}
+	return warnings
 }
