@@ -22,7 +22,7 @@ func (a *app) commands() []*cobra.Command {
 	add(groupKeep, a.statusCommand(), a.expireCommand())
 
 	// The farm.
-	add(groupFarm)
+	add(groupFarm, a.parseServerCommand(), a.serversCommand())
 
 	// Profiles.
 	add(groupSetUp)
