@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -90,6 +91,21 @@ func (n *Node) names() []string {
 	return names
 }
 
+// Values yields every value under n, in order, with its dotted key.
+func (n *Node) Values() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) { n.yieldValues("", yield) }
+}
+
+func (n *Node) yieldValues(prefix string, yield func(key, value string) bool) bool {
+	for _, child := range n.Children {
+		key := prefix + child.Name
+		if len(child.Children) == 0 && !yield(key, child.Value) || !child.yieldValues(key+".", yield) {
+			return false
+		}
+	}
+	return true
+}
+
 // Text writes the children of n in .cfg syntax.
 func (n *Node) Text() string {
 	var text strings.Builder
@@ -99,9 +115,9 @@ func (n *Node) Text() string {
 
 func (n *Node) write(text *strings.Builder, indent string) {
 	for _, child := range n.Children {
-		fmt.Fprintf(text, "%s%s = ", indent, quoteName(child.Name))
+		fmt.Fprintf(text, "%s%s = ", indent, QuoteName(child.Name))
 		if len(child.Children) == 0 {
-			text.WriteString(Quote(child.Value) + "\n")
+			text.WriteString(quote(child.Value) + "\n")
 			continue
 		}
 		text.WriteString("{\n")
@@ -110,14 +126,15 @@ func (n *Node) write(text *strings.Builder, indent string) {
 	}
 }
 
-// Quote writes a value in double quotes, so that it reads back as it is.
-func Quote(value string) string {
+// quote writes a value in double quotes, so that it reads back as it is.
+func quote(value string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
 }
 
-func quoteName(name string) string {
+// QuoteName writes one name, in quotes if it would not read back bare.
+func QuoteName(name string) string {
 	if name == "" || strings.Contains(name, ".") || strings.ContainsFunc(name, endsName) {
-		return Quote(name)
+		return quote(name)
 	}
 	return name
 }

@@ -193,17 +193,17 @@ func (p *parser) bare() (string, error) {
 // quoted reads a string. Backticks know no escapes. Elsewhere an unknown escape stays as it is written,
 // so that "\d+" is the regular expression that it looks like.
 func (p *parser) quoted() (string, error) {
-	quote := p.text[p.at]
+	mark := p.text[p.at]
 	var value strings.Builder
 	for i := p.at + 1; i < len(p.text); i++ {
 		c, rest := p.text[i], p.text[i+1:]
 		switch {
-		case c == quote:
+		case c == mark:
 			p.at = i + 1
 			return value.String(), nil
 		case c == '\r' && strings.HasPrefix(rest, "\n"):
 			continue
-		case c != '\\' || quote == '`' || rest == "":
+		case c != '\\' || mark == '`' || rest == "":
 		case rest[0] == 'n':
 			c, i = '\n', i+1
 		case rest[0] == '\\' || rest[0] == '"' || rest[0] == '\'':
@@ -211,7 +211,7 @@ func (p *parser) quoted() (string, error) {
 		}
 		value.WriteByte(c)
 	}
-	return "", p.errorf(p.here(), "the quote (%c) that opens here is never closed", quote)
+	return "", p.errorf(p.here(), "the quote (%c) that opens here is never closed", mark)
 }
 
 func (p *parser) skipBlanks() error {

@@ -25,7 +25,7 @@ func (a *app) commands() []*cobra.Command {
 	add(groupFarm, a.parseServerCommand(), a.serversCommand())
 
 	// Profiles.
-	add(groupSetUp)
+	add(groupSetUp, a.profileCommand())
 
 	return all
 }

@@ -42,11 +42,8 @@ func (a *app) report(ctx context.Context, err error) int {
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
-	lines := strings.Split(strings.TrimRight(err.Error(), "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = render.Escape(line)
-	}
-	fmt.Fprintln(a.stderr, "error:", strings.Join(lines, "\n       "))
+	message := render.EscapeLines(strings.TrimRight(err.Error(), "\n"))
+	fmt.Fprintln(a.stderr, "error:", strings.ReplaceAll(message, "\n", "\n       "))
 	switch {
 	case errors.Is(err, errPartial):
 		return exitPartial

@@ -94,6 +94,15 @@ func Escape(s string) string {
 	return escaped.String()
 }
 
+// EscapeLines is Escape for text whose line breaks are meant.
+func EscapeLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func drivesTerminal(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }

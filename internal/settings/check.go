@@ -48,7 +48,7 @@ func (s *Settings) check(at place) {
 		switch {
 		case disabled:
 		case filter.Type != "":
-			filter.resolvePaths(here)
+			filter.resolveFile(here)
 			ours = append(ours, filter)
 		case filter.Options["value"] != "":
 			sawmills = append(sawmills, filter.Name)
@@ -63,13 +63,11 @@ func (s *Settings) check(at place) {
 	}
 }
 
-func (f *Filter) resolvePaths(at place) {
-	for key, value := range f.Options {
-		if value != "" && (key == "file" || strings.HasSuffix(key, "_file")) {
-			var err error
-			if f.Options[key], err = absolute(value); err != nil {
-				at.at(key).fail("%v", err)
-			}
+func (f *Filter) resolveFile(at place) {
+	if file := f.Options["file"]; file != "" {
+		var err error
+		if f.Options["file"], err = absolute(file); err != nil {
+			at.at("file").fail("%v", err)
 		}
 	}
 }
@@ -107,7 +105,7 @@ func (d *Distributed) checkServers(at place) {
 		case server.Port == 0:
 			here.at("port").fail("the server has no port; set one from 1 to %d", maxPort)
 		case twice:
-			here.fail("%s is listed already, as server %s; remove one, or give it another port", address, earlier)
+			here.at("port").fail("%s is listed already, as server %s; remove one, or give it another port", address, earlier)
 		case server.Spawn && !isLocal(server.Hostname):
 			here.at("spawn").fail("spawn = true works only on the local machine, which %s is not; set spawn = false and start it there with: "+
 				"gangsaw -a sps -psh %[1]s -psp %d", server.Hostname, server.Port)

@@ -24,7 +24,7 @@ func (s Settings) Show() *profile.Node {
 }
 
 type encoder struct {
-	showing bool
+	showing, unsetToo bool
 }
 
 // slot makes a node on demand, so that a group with nothing to say is not written.
@@ -73,6 +73,8 @@ func (e encoder) encode(to slot, f field, listed bool) {
 		unset := text == "" || f.value.IsZero() && !hasDefault && (f.value.Kind() != reflect.Bool || !e.showing)
 		if !unset && (text != standard || listed || e.showing) {
 			to().Value = e.masked(text, f.has("secret"))
+		} else if e.unsetToo {
+			to().Value = ""
 		}
 	}
 }

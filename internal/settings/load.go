@@ -63,6 +63,16 @@ func (o Options) Document() (*profile.Document, error) {
 
 // Decode is Load for a profile in memory. The settings are fit for use only if the report has no errors.
 func Decode(document *profile.Document, overrides []Override) (Settings, Report) {
+	root, problems := overridden(document, overrides)
+	s, report := decode(root)
+	if err := s.locate(document); err != nil {
+		problems = append(problems, Problem{Message: err.Error()})
+	}
+	report.Errors = append(problems, report.Errors...)
+	return s, report
+}
+
+func overridden(document *profile.Document, overrides []Override) (*profile.Node, []Problem) {
 	root := document.Tree()
 	var problems []Problem
 	for _, override := range overrides {
@@ -71,12 +81,7 @@ func Decode(document *profile.Document, overrides []Override) (Settings, Report)
 			problems = append(problems, Problem{Where: where, Message: err.Error()})
 		}
 	}
-	s, report := decode(root)
-	if err := s.locate(document); err != nil {
-		problems = append(problems, Problem{Message: err.Error()})
-	}
-	report.Errors = append(problems, report.Errors...)
-	return s, report
+	return root, problems
 }
 
 func decode(root *profile.Node) (Settings, Report) {

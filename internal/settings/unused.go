@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -34,9 +33,9 @@ func (d *decoder) sweep(p place, strict bool) {
 	}
 }
 
-// meantKey returns the key that an unknown name is probably a slip for. It is stricter than fault.Suggest,
+// nearestKey returns the key that an unknown name is probably a slip for. It is stricter than fault.Suggest,
 // because Sawmill's profiles are full of keys that are right there and unknown here.
-func meantKey(name string, known []string) string {
+func nearestKey(name string, known []string) string {
 	slips := 1
 	if len(name) > 5 {
 		slips = 2
@@ -46,12 +45,17 @@ func meantKey(name string, known []string) string {
 			return candidate
 		}
 	}
+	return ""
+}
+
+// meantKey also knows a section that is written at the wrong depth.
+func meantKey(name string, known []string) string {
 	for _, section := range []string{"log.source", "log.processing", "log.processing.distributed"} {
-		if strings.HasSuffix(section, "."+name) && !slices.Contains(known, name) {
+		if strings.HasSuffix(section, "."+name) {
 			return section
 		}
 	}
-	return ""
+	return nearestKey(name, known)
 }
 
 func countValues(node *profile.Node) int {

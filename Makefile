@@ -1,0 +1,29 @@
+GO ?= go
+VERSION ?=
+LDFLAGS := -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION)
+
+# The packages that start goroutines, and so gain from the race detector.
+CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\(' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
+
+.PHONY: build test race lint proto clean
+
+build:
+	$(GO) build -ldflags='$(LDFLAGS)' -o bin/gangsaw ./cmd/gangsaw
+
+# Go's test cache cannot see that the black-box tests depend on the binary, hence -count=1.
+test:
+	$(GO) test -count=1 -ldflags='-s -w' ./...
+
+race:
+	$(GO) test -race -short -ldflags='-s -w' $(CONCURRENT)
+
+lint:
+	$(GO) vet ./...
+	golangci-lint run
+
+# Needs buf, protoc-gen-go and protoc-gen-go-grpc. The generated code is committed.
+proto:
+	cd proto && buf generate
+
+clean:
+	rm -rf bin dist
