@@ -22,16 +22,7 @@ under your configuration directory.`,
 		Example: `  gangsaw profile init web '/var/log/nginx/access.log*'
   gangsaw profile set -p web log.processing.distributed.method one_processor
   gangsaw profile check -p web`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var known []string
-			for _, child := range cmd.Commands() {
-				known = append(known, child.Name())
-			}
-			return fault.Usagef("unknown profile command %q; %s", args[0], fault.Suggest(args[0], known))
-		},
+		RunE: noCommand,
 	}
 	cmd.AddCommand(a.profileInitCommand(), a.profileShowCommand(), a.profileCheckCommand(), a.profileGetCommand(), a.profileSetCommand())
 	return cmd

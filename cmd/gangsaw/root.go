@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/version"
@@ -27,11 +30,14 @@ Exit status: 0 done; 1 failed; 2 wrong usage or profile, or no input matched;
   gangsaw query "select status, count(*) from logs group by 1 order by 2 desc"
   gangsaw search 'status:>=500' --since 24h
   gangsaw -p web -a bd`,
+		Args:          cobra.ArbitraryArgs,
+		RunE:          noCommand,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("gangsaw {{.Version}}\n")
+	root.SetFlagErrorFunc(suggestFlag)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -43,6 +49,37 @@ Exit status: 0 done; 1 failed; 2 wrong usage or profile, or no input matched;
 		root.AddCommand(command)
 	}
 	return root
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+		return noCommand(cmd, args) // The flag may be right for the command that was meant.
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
+	return fmt.Errorf("%w; %s", err, fault.Suggest("--"+unknown.GetSpecifiedName(), known))
+}
+
+// noCommand runs in place of a subcommand that is missing or misspelt.
+func noCommand(cmd *cobra.Command, args []string) error {
+	var known []string
+	for _, child := range cmd.Commands() {
+		if child.IsAvailableCommand() {
+			known = append(append(known, child.Name()), child.Aliases...)
+		}
+	}
+	switch {
+	case len(args) > 0:
+		return fault.Usagef("unknown command %q; %s", args[0], fault.Suggest(args[0], known))
+	case cmd.Flags().NFlag() > 0:
+		return fault.Usagef("no command is given; use one of: %s", strings.Join(known, ", "))
+	default:
+		return cmd.Help()
+	}
 }
 
 // execute runs a command line. Whatever fails before a command's own code starts is wrong usage.
@@ -57,7 +94,7 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	noteStart(root, &started)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		return fault.Usagef("%s\nsee: %s --help", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), command.CommandPath())
+		return fault.Usagef("%w\nsee: %s --help", err, command.CommandPath())
 	}
 	return err
 }

@@ -53,7 +53,8 @@ func Instant(text string, now time.Time) (time.Time, error) {
 			return t.UTC(), nil
 		}
 	}
-	if ago, err := Duration(strings.TrimSuffix(trimmed, " ago")); err == nil {
+	// A bare 0 might be meant as the epoch, and taken as now it would expire everything.
+	if ago, err := Duration(strings.TrimSuffix(trimmed, " ago")); err == nil && trimmed != "0" {
 		return now.Add(-ago).UTC(), nil
 	}
 	return time.Time{}, fault.Usagef("%q is not a time; write 2025-03-01, 2025-03-01T12:00:00Z, or 15m, 24h or 7d for that long ago", text)
