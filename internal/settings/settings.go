@@ -86,7 +86,7 @@ type Distributed struct {
 	KeyFile         string        `cfg:"key_file,path"`
 	CAFile          string        `cfg:"ca_file,path"`
 	Insecure        bool          `cfg:"insecure"`
-	Compression     string        `cfg:"compression" default:"auto"`
+	Compression     string        `cfg:"compression" default:"auto" oneof:"auto always never"`
 	WaitForServers  time.Duration `cfg:"wait_for_servers" default:"15s"`
 }
 
