@@ -23,6 +23,12 @@ const (
 	inAtom = hexLetter | letter | digit | dot | slash | joiner | sign
 )
 
+// No word has this many letters from a to f alone, or this many small letters in a row.
+const (
+	minHexID    = 8
+	minRandomID = 24
+)
+
 var classes = func() (table [256]uint8) {
 	for b := range table {
 		if b >= 0x80 || 'a' <= b|0x20 && b|0x20 <= 'z' {
@@ -39,12 +45,20 @@ var classes = func() (table [256]uint8) {
 	return table
 }()
 
-// scanAtom returns the end of the atom that begins at start, and whether it is a variable.
-func scanAtom(line []byte, start int) (end int, masked bool) {
-	var seen uint8
-	for end = start; end < len(line) && classes[line[end]]&inAtom != 0; end++ {
-		seen |= classes[line[end]]
+// endOfAtom returns the end of the run of an atom's bytes, and their classes.
+func endOfAtom(line []byte, at int) (end int, seen uint8) {
+	for ; uint(at) < uint(len(line)); at++ {
+		class := classes[line[at]]
+		if class <= blank {
+			break
+		}
+		seen |= class
 	}
+	return at, seen
+}
+
+// judgeAtom takes what endOfAtom found. It returns where the atom really ends, and whether it is a variable.
+func judgeAtom(line []byte, start, end int, seen uint8) (int, bool) {
 	if seen&dot != 0 && seen&slash == 0 {
 		end, seen = trimDots(line, start, end, seen)
 	}
@@ -64,9 +78,9 @@ func scanAtom(line []byte, start int) (end int, masked bool) {
 		if len(atom) == 3 && atom[0] < 'a' && startsDate(line[start:]) {
 			return endOfDate(line, start), true
 		}
-		return end, seen == hexLetter && len(atom) >= 8 // No word is that long in a to f alone.
+		return end, seen == hexLetter && len(atom) >= minHexID || len(atom) >= minRandomID && hasRandomRun(atom)
 	case seen&slash != 0:
-		if bytes.IndexByte(rest[:min(len(rest), 1)], '?') == 0 {
+		if len(rest) > 0 && rest[0] == '?' {
 			return endOfURL(line, end), true
 		}
 		return end, seen&(digit|dot|sign) != 0 || isPath(atom)
@@ -106,9 +120,7 @@ func endOfHexGroups(line []byte, at int) (end int, ok bool) {
 	for colons := 0; ; colons++ {
 		start := at
 		var seen uint8
-		for ; at < len(line) && classes[line[at]]&inAtom != 0; at++ {
-			seen |= classes[line[at]]
-		}
+		at, seen = endOfAtom(line, at)
 		if seen&digit == 0 && (seen&^hexLetter != 0 || at-start > 4) {
 			return end, ok
 		}
@@ -120,6 +132,18 @@ func endOfHexGroups(line []byte, at int) (end int, ok bool) {
 		}
 		at++
 	}
+}
+
+func hasRandomRun(atom []byte) bool {
+	var run int
+	for _, b := range atom {
+		if run++; b < 'a' || b > 'z' {
+			run = 0
+		} else if run == minRandomID {
+			return true
+		}
+	}
+	return false
 }
 
 // isPath tells a path from words such as I/O and read/write.
@@ -140,7 +164,7 @@ func isWordWithDigit(atom []byte) bool {
 
 // isCodeName tells a dotted name of a key, class or function from that of a host or file.
 func isCodeName(atom, rest []byte) bool {
-	if len(rest) > 0 && (rest[0] == '=' || rest[0] == '(') {
+	if len(rest) > 0 && (rest[0] == '=' || rest[0] == '(') || bytes.HasPrefix(rest, []byte(" =")) {
 		return true
 	}
 	last := atom[bytes.LastIndexByte(atom, '.')+1:]

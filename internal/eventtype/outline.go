@@ -1,13 +1,18 @@
 package eventtype
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 )
 
-// Words after this many tell no types apart.
-const maxWords = 48
+const (
+	// Words after this many tell no types apart.
+	maxWords = 48
+	// The most words in one item of a list, as in "disk <*> ok, disk <*> ok".
+	maxListItem = 4
+)
 
 // outline is the words that decide a shape's type. It leaves out punctuation, variables, and words
 // that stand where a value does.
@@ -48,156 +53,50 @@ func isAtom(text string) bool { return text != "" && classes[text[0]]&inAtom&^(d
 func (o *outline) read(shape string, known vocabulary) {
 	o.tokens = appendTokens(o.tokens[:0], shape)
 	o.words, o.values, o.common = o.words[:0], 0, 0
-	for at, token := range o.tokens {
+	for at := 0; at < len(o.tokens) && len(o.words) < maxWords; at++ {
+		token := o.tokens[at]
 		var seen uint8
 		for i := range len(token) {
 			seen |= classes[token[i]]
 		}
-		switch {
-		case len(o.words) == maxWords:
-			return
-		case seen&(sign|digit) != 0:
+		if end := o.endOfQuotedValue(at, known); end > at || seen&(sign|digit) != 0 {
 			o.values |= 1 << len(o.words)
-		case seen&(letter|hexLetter) != 0:
-			senses := known.sense(token)
-			if o.isValue(at, senses, known) {
+			at = end
+		} else if seen&(letter|hexLetter) != 0 {
+			if senses := known.sense(token); o.isValue(at, senses, known) {
 				o.values |= 1 << len(o.words)
 			} else {
-				o.add(token, senses, seen)
+				o.add(word{xxh3.HashString(token), kindOfWord(token, senses)})
 			}
 		}
 	}
-}
-
-func (o *outline) add(token string, senses sense, seen uint8) {
-	kind := nameWord
-	switch {
-	case senses != 0 && (!hasUpper(token[1:]) || token == strings.ToUpper(token)):
-		kind = commonWord
-		o.common++
-	case hasUpper(token[1:]) || seen&(dot|slash) != 0 || strings.Contains(token, "_") || len(token) < 3:
-		kind = codeWord
-	}
-	o.words = append(o.words, word{xxh3.HashString(token), kind})
-}
-
-// beside returns the nearest token that is no blank, going from at in steps of 1 or -1.
-func (o *outline) beside(at, step int) (string, int) {
-	for at += step; 0 <= at && at < len(o.tokens); at += step {
-		if o.tokens[at] != " " {
-			return o.tokens[at], at
-		}
-	}
-	return "", at
-}
-
-// isValue judges a word by its neighbours.
-func (o *outline) isValue(at int, senses sense, known vocabulary) bool {
-	before, beforeAt := o.beside(at, -1)
-	after, afterAt := o.beside(at, 1)
-	switch token := o.tokens[at]; {
-	case after == "=":
-		return false
-	case token == "null" || token == "nil":
-		return true
-	case senses&unit != 0 && before == "\x00", senses&calendar != 0 && (before == "\x00" || after == "\x00"):
-		return true
-	case before == "for" && after == "from", before == "user" && after == "from":
-		return true
-	case senses&state != 0:
-		return false
-	case before == after && (before == `"` || before == "'" || before == "`") && afterAt-beforeAt == 2:
-		if before, beforeAt = o.beside(beforeAt, -1); before != "=" && before != ":" {
-			return after != ":" && !o.isKey(afterAt)
-		}
-		return !o.isEventKey(beforeAt, known)
-	case before == "=":
-		return !o.isEventKey(beforeAt, known)
-	case before == ":" && afterAt-at <= 2:
-		before, _ = o.beside(beforeAt, -1)
-		return senses == 0 && known[strings.ToLower(before)]&namesValue != 0
-	default:
-		return known[strings.ToLower(before)]&namesValue != 0 && (senses == 0 || strings.EqualFold(before, "user"))
-	}
-}
-
-// isKey holds if the quote at the given place closes a key, as in JSON.
-func (o *outline) isKey(quote int) bool {
-	return quote+1 < len(o.tokens) && o.tokens[quote+1] == ":" && o.tokens[quote] == `"`
-}
-
-// isEventKey holds if the key before the given = or : is one such as action or status.
-func (o *outline) isEventKey(separator int, known vocabulary) bool {
-	key, at := o.beside(separator, -1)
-	if key == `"` {
-		key, _ = o.beside(at, -1)
-	}
-	return known[strings.ToLower(key)]&namesEvent != 0
-}
-
-// key stands for a set of outlines.
-type key uint64
-
-// Keys are polynomials of the words' hashes, so that one with a word left out costs one step.
-const (
-	keyBase  = 0x9e3779b97f4a7c15
-	holeHash = 0xa0761d6478bd642f
-)
-
-// exact is the key of the outline itself.
-func (o *outline) exact() key {
-	var sum uint64
 	for _, w := range o.words {
-		sum = sum*keyBase + w.hash
-	}
-	return key(sum)
-}
-
-// slot is a place at which outlines may differ and still be of one type.
-type slot struct {
-	key    key // the outline with a hole there
-	filler filler
-}
-
-// filler is what stands in a slot.
-type filler uint8
-
-const (
-	nothing filler = iota
-	aValue
-	aName
-	aCodeWord
-	manyWords // the slot is every word that is not in the vocabulary
-)
-
-// appendSlots lists the outline's slots. Their keys depend on its words alone.
-func (o *outline) appendSlots(slots []slot) []slot {
-	var tails, powers [maxWords + 1]uint64 // of the words from i on
-	count := len(o.words)
-	powers[count] = 1
-	for i := count - 1; i >= 0; i-- {
-		tails[i], powers[i] = tails[i+1]+o.words[i].hash*powers[i+1], powers[i+1]*keyBase
-	}
-	var head, frame uint64
-	for i := 0; count > 0; i++ {
-		hole := head*keyBase + holeHash
-		slots = append(slots, slot{key(hole*powers[i] + tails[i]), filler(o.values >> i & 1)})
-		if i == count {
-			break
-		}
-		w := o.words[i]
-		head = head*keyBase + w.hash
 		if w.kind == commonWord {
-			frame = frame*keyBase + w.hash
-			continue
-		}
-		frame = frame*keyBase + holeHash
-		if count > 1 {
-			slots = append(slots, slot{key(hole*powers[i+1] + tails[i+1]), aValue + filler(w.kind)})
+			o.common++
 		}
 	}
-	if o.common > 0 && count-o.common > 1 {
-		slots = append(slots, slot{key(frame), manyWords})
+}
+
+func kindOfWord(token string, senses sense) wordKind {
+	mixed := hasUpper(token[1:])
+	switch {
+	case senses != 0 && (!mixed || token == strings.ToUpper(token)):
+		return commonWord
+	case mixed || len(token) < 3 || strings.ContainsAny(token, `._/\`):
+		return codeWord
+	default:
+		return nameWord
 	}
-	return slots
+}
+
+// add appends a word. Words that repeat those before them are a list, and count once.
+func (o *outline) add(w word) {
+	o.words = append(o.words, w)
+	for size, end := 1, len(o.words); size <= maxListItem && 2*size <= end; size++ {
+		if slices.Equal(o.words[end-size:], o.words[end-2*size:end-size]) {
+			o.words = o.words[:end-size]
+			o.values &= 1<<(len(o.words)+1) - 1
+			return
+		}
+	}
 }

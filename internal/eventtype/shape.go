@@ -52,26 +52,35 @@ func (s *Shaper) Finish() [][]byte {
 // appendShape appends the message's first line, with variables masked and blanks made single.
 func appendShape(dst, message []byte) []byte {
 	line, cut := firstLine(message)
+	var copied int // Text that stays is copied in runs.
 	for at := 0; at < len(line); {
-		switch class := classes[line[at]]; {
-		case class == blank:
-			if dst[len(dst)-1] != ' ' { // The line begins with no blank.
-				dst = append(dst, ' ')
+		class := classes[line[at]]
+		if class&inAtom&^dot == 0 {
+			if at++; class == blank && (line[at-1] != ' ' || classes[line[at]] == blank) { // No blank ends the line.
+				dst = append(append(dst, line[copied:at-1]...), ' ')
+				for classes[line[at]] == blank {
+					at++
+				}
+				copied = at
 			}
-			at++
-		case class == punctuation || class == dot:
-			dst = append(dst, line[at])
-			at++
-		default:
-			end, masked := scanAtom(line, at)
-			if masked {
-				dst = append(dst, variable)
-			} else {
-				dst = append(dst, line[at:end]...)
-			}
-			at = end
+			continue
+		}
+		start, first := at, line[at]
+		at, class = endOfAtom(line, at)
+		// The commonest atoms, plain words and numbers, are settled here.
+		ordinary := at == len(line) || line[at] != ':'
+		if ordinary && class&^(letter|hexLetter) == 0 && first >= 'a' && at-start < minHexID {
+			continue
+		}
+		masked := ordinary && classes[first] == digit && class&slash == 0 && line[at-1] != '.'
+		if !masked {
+			at, masked = judgeAtom(line, start, at, class)
+		}
+		if masked {
+			dst, copied = append(append(dst, line[copied:start]...), variable), at
 		}
 	}
+	dst = append(dst, line[copied:]...)
 	if cut {
 		dst = append(dst, variable)
 	}

@@ -7,13 +7,14 @@ import "strings"
 type sense uint8
 
 const (
-	common     sense = 1 << iota // no name, unless it stands where a value does
-	state                        // says what happened, wherever it stands
-	grammar                      // says too little to name a value
-	unit                         // part of the number before it
-	calendar                     // part of a date beside it
-	namesValue                   // the next word is a name
-	namesEvent                   // a key whose value says what happened
+	common      sense = 1 << iota // no name, unless it stands where a value does
+	state                         // says what happened, wherever it stands
+	grammar                       // says too little to name a value
+	unit                          // part of the number before it
+	calendar                      // part of a date beside it
+	namesValue                    // the next word is a name
+	leadsToName                   // with "user" after it, the next word is a name
+	namesEvent                    // a key whose value says what happened
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 		august september october november december mon tue wed thu fri sat sun jan feb mar apr jun jul aug sep oct nov dec
 		am pm utc gmt bst cet cest eet eest est edt cst cdt mst mdt pst pdt ist jst`
 	valueLabels  = `user username uname account host hostname named`
+	nameLeads    = `for by of as invalid illegal unknown such authenticating`
 	eventKeys    = `action event msg message op operation state status result outcome reason error err level method`
 	grammarWords = `a about above after again against all already also an and another any are as at back be because been
 		before being below between both but by can cannot could did do does done due during each either else every few
@@ -82,7 +84,7 @@ func newVocabulary() vocabulary {
 	v := vocabulary{}
 	for senses, words := range map[sense]string{
 		common: commonWords, state: stateWords, grammar: grammarWords, unit: unitWords, calendar: calendarWords,
-		namesValue: valueLabels, namesEvent: eventKeys,
+		namesValue: valueLabels, leadsToName: nameLeads, namesEvent: eventKeys,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			v[word] |= senses | common
@@ -91,7 +93,10 @@ func newVocabulary() vocabulary {
 	return v
 }
 
-// sense looks a word up in any letter case. A word made from a known one is common too.
+// listed looks a word up in any letter case.
+func (v vocabulary) listed(word string) sense { return v[strings.ToLower(word)] }
+
+// sense is listed, except that a word made from a known one is common too.
 func (v vocabulary) sense(word string) sense {
 	word = strings.ToLower(word)
 	if senses := v[word]; senses != 0 {

@@ -19,10 +19,9 @@ type Builder struct {
 	batch     []byte   // values not yet scanned, a space after each
 	folded    []byte   // the batch, when it is not all ASCII
 	unescaped []byte   // see AddJSON
-	masks     []uint64 // a bit for each byte of the batch that is in a word
 	edges     []uint32 // where the batch's words start and end
 	keys      []Key    // every word so far, with most repeats left out
-	recent    *[1 << recentBits]Key
+	recent    *recentKeys
 	counter   []uint64
 }
 
@@ -49,77 +48,57 @@ func (b *Builder) Finish() Filter {
 
 // scan turns the batch into keys.
 func (b *Builder) scan() {
-	if !b.classify() {
-		b.folded = appendFolded(b.folded[:0], b.batch)
-		b.batch, b.folded = b.folded, b.batch
-		b.classify()
+	if ascii := b.splitBatch(); !ascii {
+		b.batch, b.folded = appendFolded(b.folded[:0], b.batch), b.batch
+		b.splitBatch()
 	}
-	b.findEdges()
-	b.hashWords()
+	if b.recent == nil {
+		b.recent = new(recentKeys)
+	}
+	b.keys = slices.Grow(b.keys, len(b.edges)/2)
+	fresh := b.keys[len(b.keys):][:len(b.edges)/2]
+	hashWords(fresh, b.batch, b.edges)
+	b.keys = b.keys[:len(b.keys)+b.recent.dropRepeats(fresh)]
 	b.batch = b.batch[:0]
 }
 
-// classify pads the batch with zeros, which are in no word, and fills b.masks.
-func (b *Builder) classify() (ascii bool) {
-	masks := len(b.batch)/64 + 1
+// splitBatch pads the batch with zeros, which are in no word, and fills b.edges.
+func (b *Builder) splitBatch() (ascii bool) {
+	size := len(b.batch)&^63 + 64
 	b.batch = append(b.batch, make([]byte, 64+hashPadding)...)
-	b.masks = slices.Grow(b.masks[:0], masks)[:masks]
-	return classify(b.masks, b.batch)
+	b.edges = slices.Grow(b.edges[:0], size)[:size]
+	count, ascii := findEdges(b.edges, b.batch[:size])
+	b.edges = b.edges[:count]
+	return ascii
 }
 
-// findEdges lists the places where the masks change: the start of a word, its end, and so on.
-func (b *Builder) findEdges() {
-	edges := slices.Grow(b.edges[:0], 64*len(b.masks))[:64*len(b.masks)]
-	var count int
-	var before uint64
-	for i, mask := range b.masks {
-		changes := mask ^ (mask<<1 | before)
-		before = mask >> 63
-		base := uint32(i * 64)
-		// Writing eight at a time, needed or not, is cheaper than a branch on each.
-		for at := count; ; at += 8 {
-			out := (*[8]uint32)(edges[at:])
-			count += min(bits.OnesCount64(changes), 8)
-			out[0], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[1], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[2], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[3], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[4], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[5], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[6], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			out[7], changes = base+uint32(bits.TrailingZeros64(changes)), changes&(changes-1)
-			if changes == 0 {
-				break
-			}
-		}
-	}
-	b.edges = edges[:count]
-}
-
-// hashWords appends the key of each word that is not among the recent ones.
-func (b *Builder) hashWords() {
-	if b.recent == nil {
-		b.recent = new([1 << recentBits]Key)
-	}
-	text, edges, recent, count := b.batch, b.edges, b.recent, len(b.keys)
-	keys := slices.Grow(b.keys, len(edges)/2)[:count+len(edges)/2]
-	for i := 1; i < len(edges); i += 2 {
-		start, size := int(edges[i-1]), int(edges[i]-edges[i-1])
-		var key Key
-		if size <= 16 {
+func hashWords(keys []Key, text []byte, edges []uint32) {
+	for i := range keys {
+		start, end := int(edges[2*i]), int(edges[2*i+1])
+		if size := end - start; size <= 16 {
 			word := (*[16]byte)(text[start : start+16])
-			key = hashStep(0, le.Uint64(word[:]), le.Uint64(word[8:]), size)
+			keys[i] = hashStep(0, le.Uint64(word[:]), le.Uint64(word[8:]), size)
 		} else {
-			key = hashWord(text[start:], size)
+			keys[i] = hashWord(text[start:], size)
 		}
-		slot := &recent[key>>(64-recentBits)]
-		keys[count] = key
-		if *slot != key {
-			count++
-		}
-		*slot = key
 	}
-	b.keys = keys[:count]
+}
+
+// recentKeys holds the last key seen for each value of the top bits.
+type recentKeys [1 << recentBits]Key
+
+// dropRepeats moves the keys that are not recent to the front, and returns their number.
+func (r *recentKeys) dropRepeats(keys []Key) (count int) {
+	for _, key := range keys {
+		slot := &r[key>>(64-recentBits)]
+		var fresh int // The compiler sets this without a branch, which could not be predicted.
+		if *slot != key {
+			fresh = 1
+		}
+		*slot, keys[count] = key, key
+		count += fresh
+	}
+	return count
 }
 
 // distinctKeys estimates the number of distinct keys by linear counting.

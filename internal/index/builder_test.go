@@ -106,25 +106,26 @@ func TestNoWordsDiffersFromNotIndexed(t *testing.T) {
 	}
 }
 
-func TestClassifiersAgree(t *testing.T) {
+func TestEdgeFindersAgree(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for round := range 500 {
 		text := make([]byte, 64*(round%5))
 		_, _ = random.Read(text)
-		want, wantASCII := make([]uint64, len(text)/64), true
+		var want []uint32
+		wantASCII := true
 		for i := range text {
 			if round%2 == 0 && i != round%311 {
 				text[i] &= 0x7f
 			}
 			wantASCII = wantASCII && text[i] < 0x80
-			if text[i] >= 0x80 || IsWordRune(rune(text[i])) {
-				want[i/64] |= 1 << (i % 64)
+			if inWord := text[i] >= 0x80 || IsWordRune(rune(text[i])); inWord != (len(want)%2 == 1) {
+				want = append(want, uint32(i))
 			}
 		}
-		for name, f := range map[string]func([]uint64, []byte) bool{"chosen": classify, "portable": classifyPortable} {
-			got := make([]uint64, len(want))
-			if ascii := f(got, text); ascii != wantASCII || !slices.Equal(got, want) {
-				t.Fatalf("%s on %q: %x, %v; want %x, %v", name, text, got, ascii, want, wantASCII)
+		for name, find := range map[string]func([]uint32, []byte) (int, bool){"chosen": findEdges, "portable": findEdgesPortable} {
+			got := make([]uint32, len(text))
+			if count, ascii := find(got, text); ascii != wantASCII || !slices.Equal(got[:count], want) {
+				t.Fatalf("%s on %q: %v, %v; want %v, %v", name, text, got[:count], ascii, want, wantASCII)
 			}
 		}
 	}
