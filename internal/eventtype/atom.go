@@ -57,8 +57,18 @@ func endOfAtom(line []byte, at int) (end int, seen uint8) {
 	return at, seen
 }
 
-// judgeAtom takes what endOfAtom found. It returns where the atom really ends, and whether it is a variable.
-func judgeAtom(line []byte, start, end int, seen uint8) (int, bool) {
+// isPlainValue settles the commonest variables, numbers and paths, by their first and last bytes.
+func isPlainValue(line []byte, start, end int) bool {
+	return (classes[line[start]] == digit || line[start] == '/' && end > start+1) && line[end-1] != '.' &&
+		(end == len(line) || line[end] != ':' && line[end] != '?')
+}
+
+// scanAtom returns the end of the atom that begins at start, and whether it is a variable.
+func scanAtom(line []byte, start int) (int, bool) {
+	end, seen := endOfAtom(line, start)
+	if isPlainValue(line, start, end) {
+		return end, true
+	}
 	if seen&dot != 0 && seen&slash == 0 {
 		end, seen = trimDots(line, start, end, seen)
 	}
@@ -202,12 +212,12 @@ func isDateName(text []byte) bool {
 }
 
 // endOfDate takes in the names and numbers of a date such as Wed, 27 Jul 2005 10:59:53.
-func endOfDate(line []byte, at int) (end int) {
+func endOfDate(line []byte, at int) int {
+	end := at + 3
 	for at < len(line) {
 		switch {
 		case isDateName(line[at:]):
 			at += 3
-			end = at
 		case classes[line[at]] == digit:
 			for at < len(line) && classes[line[at]]&inAtom&^dot != 0 {
 				at++

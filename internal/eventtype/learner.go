@@ -40,8 +40,10 @@ type Learner struct {
 
 // opening is a slot that takes any word outside the vocabulary.
 type opening struct {
+	Key   key   `json:"key,string"`
+	Order int   `json:"order"` // among all openings
+	After int64 `json:"after"` // how many types there were
 	id    int64
-	order int
 }
 
 // sighting is the types that share a slot which is not open.
@@ -89,17 +91,16 @@ func (l *Learner) learn(shape string) int64 {
 
 // choose finds or makes the type of the shape, whose outline has been read.
 func (l *Learner) choose(shape string) int64 {
-	if id, ok := l.exact[l.outline.exact()]; ok {
-		return id
-	}
 	l.slots = l.outline.appendSlots(l.slots[:0])
 	var oldest opening
 	for _, s := range l.slots {
-		if o, ok := l.open[s.key]; ok && (oldest.id == 0 || o.order < oldest.order) {
+		if o, ok := l.open[s.key]; ok && (oldest.id == 0 || o.Order < oldest.Order) {
 			oldest = o
 		}
 	}
-	switch {
+	switch exact := l.exact[l.outline.exact()]; {
+	case exact != 0 && (oldest.id == 0 || exact <= oldest.After):
+		return exact
 	case oldest.id != 0:
 		return oldest.id
 	case len(l.types) >= MaxTypes:
@@ -113,17 +114,18 @@ func (l *Learner) choose(shape string) int64 {
 		}
 	}
 	for _, s := range l.slots {
-		if count := l.closed[s.key].count; count >= crowdOfManyWords || count >= crowdOfOneWord && s.filler != manyWords && s.filler != nothing {
+		if count := l.closed[s.key].count; count >= crowdOfManyWords || count >= crowdOfOneWord && s.filler != manyWords {
 			return l.openSlot(s.key, l.addType(&eventType{First: shape, Template: shape}))
 		}
 	}
 	return l.addType(&eventType{First: shape, Template: shape})
 }
 
-// isVariable decides whether the one difference from an earlier type is a name or a value.
+// isVariable judges the one difference from an earlier type: two names, or a value and a name
+// or code word. Constants say what happened.
 func (l *Learner) isVariable(s slot, seen sighting) bool {
-	return l.outline.common >= minCommonWords &&
-		(s.filler == aName && (seen.filler == aName || seen.filler == aValue) || s.filler == aValue && seen.filler == aName)
+	first, second := min(s.filler, seen.filler), max(s.filler, seen.filler)
+	return l.outline.common >= minCommonWords && (first == aValue && (second == aName || second == aCodeWord) || first == aName && second == aName)
 }
 
 // addType gives t the next id, and makes the rules of its first shape, whose outline has been read.
@@ -139,9 +141,6 @@ func (l *Learner) addType(t *eventType) int64 {
 	}
 	l.slots = l.outline.appendSlots(l.slots[:0])
 	for _, s := range l.slots {
-		if s.filler == nothing {
-			continue
-		}
 		seen, ok := l.closed[s.key]
 		if !ok {
 			seen = sighting{first: int32(id), filler: s.filler}
@@ -154,9 +153,9 @@ func (l *Learner) addType(t *eventType) int64 {
 
 func (l *Learner) openSlot(slot key, id int64) int64 {
 	l.opened++
-	l.open[slot] = opening{id, l.opened}
+	l.open[slot] = opening{slot, l.opened, int64(len(l.types)), id}
 	t := l.types[id-1]
-	t.Slots = append(t.Slots, storedSlot{slot, l.opened})
+	t.Slots = append(t.Slots, l.open[slot])
 	l.changed[id] = true
 	return id
 }

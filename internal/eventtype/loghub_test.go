@@ -9,6 +9,10 @@ import (
 	"testing"
 )
 
+func loghubSets() []string {
+	return []string{"Android", "Apache", "BGL", "HDFS", "Linux", "OpenStack", "Proxifier", "Spark"}
+}
+
 // readLoghub returns the messages of one of Loghub's sets, and Loghub's label for each.
 func readLoghub(t testing.TB, set string) (messages, labels []string) {
 	t.Helper()
@@ -60,7 +64,7 @@ func groupingAccuracy(ids []int64, labels []string) float64 {
 }
 
 func TestLoghubAccuracy(t *testing.T) {
-	sets := []string{"Android", "Apache", "BGL", "HDFS", "Linux", "OpenStack", "Proxifier", "Spark"}
+	sets := loghubSets()
 	var mean float64
 	for _, set := range sets {
 		messages, labels := readLoghub(t, set)

@@ -18,8 +18,8 @@ const (
 // that stand where a value does.
 type outline struct {
 	words  []word
-	values uint64 // bit i: a value stands before word i, or after the last
-	common int    // how many words are in the vocabulary
+	values [maxWords + 1]uint16 // how many stand before word i, or after the last
+	common int                  // how many words are in the vocabulary
 	tokens []string
 }
 
@@ -31,9 +31,10 @@ type word struct {
 type wordKind uint8
 
 const (
-	commonWord wordKind = iota // in the vocabulary
-	nameWord                   // unknown, and plain: alice, kafka
-	codeWord                   // unknown, and written as programs write: onStart, MAX_SIZE
+	commonWord   wordKind = iota // in the vocabulary
+	nameWord                     // unknown, and plain: alice, order_items
+	codeWord                     // unknown, and written as programs write: onStart, Cart.add
+	constantWord                 // unknown, and in capitals: SIGHUP, MAX_SIZE
 )
 
 // appendTokens splits a shape into atoms, variables and single other bytes.
@@ -52,7 +53,7 @@ func isAtom(text string) bool { return text != "" && classes[text[0]]&inAtom&^(d
 
 func (o *outline) read(shape string, known vocabulary) {
 	o.tokens = appendTokens(o.tokens[:0], shape)
-	o.words, o.values, o.common = o.words[:0], 0, 0
+	o.words, o.values, o.common = o.words[:0], [maxWords + 1]uint16{}, 0
 	for at := 0; at < len(o.tokens) && len(o.words) < maxWords; at++ {
 		token := o.tokens[at]
 		var seen uint8
@@ -60,13 +61,13 @@ func (o *outline) read(shape string, known vocabulary) {
 			seen |= classes[token[i]]
 		}
 		if end := o.endOfQuotedValue(at, known); end > at || seen&(sign|digit) != 0 {
-			o.values |= 1 << len(o.words)
+			o.values[len(o.words)]++
 			at = end
 		} else if seen&(letter|hexLetter) != 0 {
 			if senses := known.sense(token); o.isValue(at, senses, known) {
-				o.values |= 1 << len(o.words)
+				o.values[len(o.words)]++
 			} else {
-				o.add(word{xxh3.HashString(token), kindOfWord(token, senses)})
+				o.add(word{xxh3.HashString(token), o.kindOfWord(at, senses)})
 			}
 		}
 	}
@@ -77,13 +78,19 @@ func (o *outline) read(shape string, known vocabulary) {
 	}
 }
 
-func kindOfWord(token string, senses sense) wordKind {
+func (o *outline) kindOfWord(at int, senses sense) wordKind {
+	token := o.tokens[at]
 	mixed := hasUpper(token[1:])
+	after, afterAt := o.beside(at, 1)
 	switch {
 	case senses != 0 && (!mixed || token == strings.ToUpper(token)):
 		return commonWord
-	case mixed || len(token) < 3 || strings.ContainsAny(token, `._/\`):
+	case mixed && token == strings.ToUpper(token):
+		return constantWord
+	case mixed, len(token) < 3, strings.ContainsAny(token, `./\`):
 		return codeWord
+	case after == "=", (after == ":" || after == "(") && afterAt == at+1, at == 0 && strings.Contains(token, "_"):
+		return codeWord // a key, or the function or module that speaks
 	default:
 		return nameWord
 	}
@@ -95,7 +102,7 @@ func (o *outline) add(w word) {
 	for size, end := 1, len(o.words); size <= maxListItem && 2*size <= end; size++ {
 		if slices.Equal(o.words[end-size:], o.words[end-2*size:end-size]) {
 			o.words = o.words[:end-size]
-			o.values &= 1<<(len(o.words)+1) - 1
+			clear(o.values[len(o.words):])
 			return
 		}
 	}

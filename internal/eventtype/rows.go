@@ -17,15 +17,10 @@ type Row struct {
 
 // eventType is a row's value.
 type eventType struct {
-	First    string       `json:"first"` // the shape that made the type
-	Template string       `json:"template"`
-	Slots    []storedSlot `json:"slots,omitempty"`
-	Overflow bool         `json:"overflow,omitempty"`
-}
-
-type storedSlot struct {
-	Key   key `json:"key,string"`
-	Order int `json:"order"`
+	First    string    `json:"first"` // the shape that made the type
+	Template string    `json:"template"`
+	Slots    []opening `json:"slots,omitempty"`
+	Overflow bool      `json:"overflow,omitempty"`
 }
 
 // Changes returns the rows that are new or changed since the last call. Commit them with the
@@ -54,7 +49,8 @@ func Load(rows []Row) (*Learner, error) {
 		l.outline.read(t.First, l.known)
 		l.addType(t)
 		for _, slot := range t.Slots {
-			l.open[slot.Key] = opening{row.ID, slot.Order}
+			slot.id = row.ID
+			l.open[slot.Key] = slot
 			l.opened = max(l.opened, slot.Order)
 		}
 	}

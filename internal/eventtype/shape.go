@@ -22,12 +22,17 @@ type Shaper struct {
 	numbers map[string]int
 	shapes  [][]byte
 	shape   []byte
+	window  window
 }
 
 // Add returns the position of the message's shape in Finish's list. It does not keep the message,
 // and allocates only for a new shape.
 func (s *Shaper) Add(message []byte) int {
-	s.shape = appendShape(s.shape[:0], message)
+	var w *window
+	if hasWindow() {
+		w = &s.window
+	}
+	s.shape = appendShape(s.shape[:0], message, w)
 	number, known := s.numbers[string(s.shape)]
 	if !known {
 		if s.numbers == nil {
@@ -50,34 +55,36 @@ func (s *Shaper) Finish() [][]byte {
 }
 
 // appendShape appends the message's first line, with variables masked and blanks made single.
-func appendShape(dst, message []byte) []byte {
+// The window may be nil.
+func appendShape(dst, message []byte, w *window) []byte {
 	line, cut := firstLine(message)
+	if w != nil {
+		w.reset(line)
+	}
 	var copied int // Text that stays is copied in runs.
-	for at := 0; at < len(line); {
-		class := classes[line[at]]
-		if class&inAtom&^dot == 0 {
-			if at++; class == blank && (line[at-1] != ' ' || classes[line[at]] == blank) { // No blank ends the line.
-				dst = append(append(dst, line[copied:at-1]...), ' ')
-				for classes[line[at]] == blank {
-					at++
-				}
-				copied = at
+	for at := 0; ; {
+		start, end := at, at
+		if w != nil {
+			start, end = w.next(at)
+		}
+		if start == len(line) {
+			break
+		}
+		switch classes[line[start]] {
+		case punctuation, dot:
+			at = start + 1
+		case blank:
+			for at = start; classes[line[at]] == blank; at++ { // No blank ends the line.
 			}
-			continue
-		}
-		start, first := at, line[at]
-		at, class = endOfAtom(line, at)
-		// The commonest atoms, plain words and numbers, are settled here.
-		ordinary := at == len(line) || line[at] != ':'
-		if ordinary && class&^(letter|hexLetter) == 0 && first >= 'a' && at-start < minHexID {
-			continue
-		}
-		masked := ordinary && classes[first] == digit && class&slash == 0 && line[at-1] != '.'
-		if !masked {
-			at, masked = judgeAtom(line, start, at, class)
-		}
-		if masked {
-			dst, copied = append(append(dst, line[copied:start]...), variable), at
+			dst, copied = append(append(dst, line[copied:start]...), ' '), at
+		default:
+			masked := end > start && isPlainValue(line, start, end)
+			if at = end; !masked {
+				at, masked = scanAtom(line, start)
+			}
+			if masked {
+				dst, copied = append(append(dst, line[copied:start]...), variable), at
+			}
 		}
 	}
 	dst = append(dst, line[copied:]...)
@@ -97,7 +104,9 @@ func firstLine(message []byte) (line []byte, cut bool) {
 	if end := bytes.IndexByte(line, '\n'); end >= 0 {
 		line = line[:end]
 	}
-	cut = len(line) > maxMessage
+	if cut = len(line) > maxMessage; cut && classes[line[maxMessage]] <= blank {
+		line = line[:maxMessage]
+	}
 	for cut && len(line) > 0 && classes[line[len(line)-1]]&inAtom != 0 {
 		line = line[:len(line)-1]
 	}

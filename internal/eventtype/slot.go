@@ -24,18 +24,20 @@ type slot struct {
 	filler filler
 }
 
-// filler is what stands in a slot.
+// filler is what stands in a slot. The words are in the order of wordKind.
 type filler uint8
 
 const (
-	nothing filler = iota
-	aValue
+	aValue filler = iota + 1
 	aName
 	aCodeWord
+	aConstant
 	manyWords // the slot is every word that is not in the vocabulary
 )
 
-// appendSlots lists the outline's slots. Their keys depend on its words alone.
+// appendSlots lists the outline's slots: each run of values, each unknown word, and all of those
+// words together. A hole knows how many things it holds, so that a word can stand in for a value
+// ("closed by alpha") but is not mistaken for one when it comes beside it ("closed by <*> abruptly").
 func (o *outline) appendSlots(slots []slot) []slot {
 	var tails, powers [maxWords + 1]uint64 // of the words from i on
 	count := len(o.words)
@@ -44,22 +46,26 @@ func (o *outline) appendSlots(slots []slot) []slot {
 		tails[i], powers[i] = tails[i+1]+o.words[i].hash*powers[i+1], powers[i+1]*keyBase
 	}
 	var head, frame uint64
+	hole := func(things uint16, next int) key {
+		return key((head*keyBase+holeHash*uint64(things))*powers[next] + tails[next])
+	}
 	for i := 0; count > 0; i++ {
-		hole := head*keyBase + holeHash
-		slots = append(slots, slot{key(hole*powers[i] + tails[i]), filler(o.values >> i & 1)})
+		if o.values[i] > 0 {
+			slots = append(slots, slot{hole(o.values[i], i), aValue})
+		}
 		if i == count {
 			break
 		}
 		w := o.words[i]
-		head = head*keyBase + w.hash
 		if w.kind == commonWord {
 			frame = frame*keyBase + w.hash
-			continue
+		} else {
+			frame = frame*keyBase + holeHash
+			if count > 1 {
+				slots = append(slots, slot{hole(o.values[i]+1+o.values[i+1], i+1), aValue + filler(w.kind)})
+			}
 		}
-		frame = frame*keyBase + holeHash
-		if count > 1 {
-			slots = append(slots, slot{key(hole*powers[i+1] + tails[i+1]), aValue + filler(w.kind)})
-		}
+		head = head*keyBase + w.hash
 	}
 	if o.common > 0 && count-o.common > 1 {
 		slots = append(slots, slot{key(frame), manyWords})

@@ -1,0 +1,105 @@
+package index
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+func numbered(prefix string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "%s%d ", prefix, i)
+	}
+	return text.String()
+}
+
+func fileOf(t testing.TB, filters ...Filter) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	w := NewWriter(&file, "segment")
+	for _, filter := range filters {
+		if err := w.Append(filter); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func open(data []byte) (*File, error) {
+	return Open(bytes.NewReader(data), int64(len(data)), "segment")
+}
+
+func TestFileAnswersAsItsFilters(t *testing.T) {
+	filters := []Filter{filterOf(numbered("a", 3000)), nil, filterOf(), make(Filter, 2*pageSize), filterOf(numbered("b", 10))}
+	for count := range len(filters) + 1 {
+		file, err := open(fileOf(t, filters[:count]...))
+		if err != nil || file.Groups() != count || file.Verify() != nil {
+			t.Fatalf("a file of %d filters does not read back: %v", count, err)
+		}
+		for group, want := range filters[:count] {
+			if got, err := file.Filter(group); err != nil || !bytes.Equal(got, want) {
+				t.Fatalf("filter %d differs: %v", group, err)
+			}
+			for _, key := range Keys(numbered("a", 200) + numbered("b", 200)) {
+				if got, err := file.MayContain(group, key); err != nil || got != want.MayContain(key) {
+					t.Fatalf("group %d answers %v, %v", group, got, err)
+				}
+			}
+		}
+	}
+}
+
+func TestDamageIsNoticedAndHidesNoWord(t *testing.T) {
+	text := numbered("a", 1000)
+	good, keys := fileOf(t, filterOf(text), filterOf("other")), Keys(text)[:20]
+	check := func(data []byte) {
+		t.Helper()
+		file, err := open(data)
+		if err == nil {
+			for _, key := range keys {
+				if found, _ := file.MayContain(0, key); !found {
+					t.Fatal("damage hides a word")
+				}
+			}
+			err = file.Verify()
+		}
+		if _, ok := errors.AsType[*CorruptError](err); !ok {
+			t.Fatalf("damage gives %v", err)
+		}
+	}
+	for at := range good {
+		flipped := bytes.Clone(good)
+		flipped[at] ^= 1 << (at % 8)
+		check(flipped)
+		check(good[:at])
+		check(good[at+1:])
+	}
+	zeroed := bytes.Clone(good)
+	clear(zeroed[:pageSize+checksumSize])
+	check(zeroed)
+
+	const stride = pageSize + checksumSize
+	long := fileOf(t, filterOf(text, numbered("b", 2000)))
+	copy(long, long[stride:2*stride])
+	check(long)
+}
+
+func TestAnotherSegmentsIndexIsRefused(t *testing.T) {
+	data := fileOf(t, filterOf("word"))
+	if _, err := Open(bytes.NewReader(data), int64(len(data)), "other"); err == nil {
+		t.Error("it opens")
+	}
+}
+
+func TestAMalformedFilterIsRefused(t *testing.T) {
+	if NewWriter(io.Discard, "segment").Append(make(Filter, blockSize+1)) == nil {
+		t.Error("it is written")
+	}
+}
