@@ -128,9 +128,9 @@ func TestChunksAndReloadingChangeNothing(t *testing.T) {
 }
 
 func TestPastTheLimitEveryMessageStillGetsAType(t *testing.T) {
-	messages := make([]string, maxCached+MaxTypes)
-	for i := range messages {
-		messages[i] = name(i)
+	var messages []string
+	for i := range maxCached + MaxTypes {
+		messages = append(messages, name(i))
 	}
 	messages = append(messages, name(4), name(MaxTypes+5))
 	ids := requireSameInPieces(t, messages, func() int { return 15_000 }, func() bool { return true })

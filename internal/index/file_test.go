@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -101,5 +102,13 @@ func TestAnotherSegmentsIndexIsRefused(t *testing.T) {
 func TestAMalformedFilterIsRefused(t *testing.T) {
 	if NewWriter(io.Discard, "segment").Append(make(Filter, blockSize+1)) == nil {
 		t.Error("it is written")
+	}
+}
+
+// A change of hash or layout would hide words in existing files. It needs a new magic.
+func TestTheFormatIsStable(t *testing.T) {
+	data := fileOf(t, filterOf(numbered("Größe_of_a_long_word_", 1000), numbered("a", 1000)), nil)
+	if got := fmt.Sprintf("%x", sha256.Sum256(data)); got != "3585f687d88f1e00c2cf9c30e9e49554f43625a62aacddb9efc842770b1a263a" {
+		t.Errorf("the file's SHA-256 is %s", got)
 	}
 }
