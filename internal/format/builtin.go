@@ -8,14 +8,29 @@ import (
 func builtIn() []*Format {
 	return []*Format{
 		// Formats that announce themselves by a header or a wrapper.
+		cloudFrontFormat(),
+		w3cFormat(),
+		zeekFormat(),
+		mysqlSlowFormat(),
+		dockerFormat(),
+		criFormat(),
 
 		// Web and system formats.
 		combinedFormat(),
 		commonFormat(),
 		syslogFormat(),
 
+		// Formats of fixed fields.
+		albFormat(),
+		elbFormat(),
+		s3Format(),
+		postgresCSVFormat(),
+
 		// Formats that name their fields.
 		jsonFormat(),
+		logfmtFormat(),
+		tsvFormat(),
+		csvFormat(),
 
 		// Application logs.
 

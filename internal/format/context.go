@@ -11,6 +11,12 @@ type Context struct {
 	Format string `json:"format"`
 	// Header is the line in force that names the fields, in a format that has one.
 	Header []byte `json:"header,omitempty"`
+	// HeaderDate is W3C's #Date in force, and HeaderTypes Zeek's #types.
+	HeaderDate  []byte `json:"header_date,omitempty"`
+	HeaderTypes []byte `json:"header_types,omitempty"`
+	// Separator parts the fields of CSV, and Title is the lines above its header.
+	Separator byte     `json:"separator,omitempty"`
+	Title     [][]byte `json:"title,omitempty"`
 	// Live marks syslog from the network: see LiveSyslog.
 	Live bool `json:"live,omitempty"`
 

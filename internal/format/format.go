@@ -21,8 +21,12 @@ type Format struct {
 	Aliases []string
 	Summary string
 
-	// fallback marks a format that detection tries only if no earlier one fits.
+	// fallback marks a format so general that detection takes it only if no earlier one comes near.
 	fallback bool
+	// marker, if set, is text that a file's head must hold to be taken for this format.
+	marker string
+	// needsHeader says that a file is taken for this format only if open finds its header.
+	needsHeader bool
 	// open, if set, works out from the whole file what holds before its first line.
 	open func(head []byte, file File, env *env)
 	// newParser makes a parser for one piece, or one file's framing.
@@ -36,6 +40,8 @@ type env struct {
 	zone    *time.Location
 	row     *record.Row
 	clock   *clock // set by newClock
+
+	maxEntryBytes int
 }
 
 // A parser reads the entries of one format. It may also be a grouper, a follower or a splitter.
@@ -110,6 +116,10 @@ func (s *Set) newParser(context *Context, row *record.Row) (parser, *env, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	env := &env{context: context, zone: s.zone, row: row}
+	env := s.newEnv(context, row)
 	return f.newParser(env), env, nil
+}
+
+func (s *Set) newEnv(context *Context, row *record.Row) *env {
+	return &env{context: context, zone: s.zone, row: row, maxEntryBytes: s.maxEntryBytes}
 }

@@ -44,7 +44,7 @@ func (f *Framer) Context() Context { return f.context }
 
 // Cut takes text that begins with an entry, and returns the length of its longest run of entries
 // that no further byte can change. The next text must begin there. At the end of a file, what Cut
-// leaves is the one entry that may be unfinished.
+// leaves begins with the entry that may be unfinished, and is seldom more.
 func (f *Framer) Cut(text []byte) int {
 	if f.grouper == nil && f.follower == nil {
 		return bytes.LastIndexByte(text, '\n') + 1
@@ -94,5 +94,8 @@ func (f *Framer) Skip(head, text []byte, midLine bool) (length int, ended bool) 
 	first, _, _ := bytes.Cut(head, []byte{'\n'})
 	lines := text[length : length+bytes.LastIndexByte(text[length:], '\n')+1]
 	joined, whole := f.grouper.entryLength(bytes.Join([][]byte{first, lines}, []byte{'\n'}))
-	return length + joined - len(first) - 1, whole
+	if !whole {
+		return length + len(lines), false
+	}
+	return length + joined - len(first) - 1, true
 }

@@ -40,13 +40,18 @@ func (p *jsonParser) parse(entry []byte) error {
 		if container == nil {
 			return errNotJSONObject
 		}
-		p.fields.put(p.fields.member(root, []byte("container")), &record.Value{Type: record.Text, Text: container})
+		p.fields.put(p.fields.member(root, "container"), &record.Value{Type: record.Text, Text: container})
 		i = after
 	}
+	return p.members(root, i)
+}
+
+// members stores the object at i, which must end the line.
+func (p *jsonParser) members(root *namedField, i int) error {
 	if i = p.object(root, i, 1); i == broken {
 		return p.err
 	}
-	if _, i = p.token(i); i < len(entry) {
+	if _, i = p.token(i); i < len(p.text) {
 		p.expected(i, "the end of the line")
 		return p.err
 	}
@@ -115,7 +120,7 @@ func (p *jsonParser) unforeseenKey(parent *namedField, i int) (*namedField, int)
 	if end == broken {
 		return nil, broken
 	}
-	f := p.fields.member(parent, name)
+	f := p.fields.member(parent, record.View(name))
 	f.lead = append(f.lead[:0], p.text[i:end]...)
 	return f, end
 }

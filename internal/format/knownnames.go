@@ -26,7 +26,8 @@ const (
 	asMillis
 	asMicros
 	asNanos
-	asSpan // a duration only if it names its unit, as in 1.5s
+	asTimeTaken // W3C's: seconds if it has a fraction, but IIS writes whole milliseconds
+	asSpan      // a duration only if it names its unit, as in 1.5s
 )
 
 // A dialect is a set of logging programs, each known by a field that only it writes. It settles
@@ -44,6 +45,9 @@ const (
 	gelf
 	heroku
 	webRequest
+	w3c
+	zeek
+	mysql
 )
 
 // Names are matched in lower case without anything but letters and digits, so that remote_addr,
@@ -78,29 +82,33 @@ func nameRules() []nameRule {
 		{record.At, asTime, 0, `time @timestamp ts t t.$date __realtime_timestamp time_iso8601 time_local
 			datetime event_time log_time asctime EdgeStartTimestamp StartUTC time_utc timestamp_utc timeMillis msec
 			TimeGenerated TimeCreated`, `start_time created_at logged_at`},
-		{record.At, asDate, 0, `date log_date`, ""},
+		{record.At, asDate, 0, `date log_date date-local`, ""},
 
 		{record.ClientIP, asAddress, 0, `client_ip request.client_ip remote_addr remote_ip request.remote_ip
 			request.remote_addr remoteAddress req.remoteAddress httpRequest.remoteIp client.address source.ip
 			sourceIPAddress c-ip ip ip_address`, ""},
 		{record.ClientIP, asAddress, traefik, `ClientHost`, ""},
 		{record.ClientIP, asAddress, postgres, `remote_host connection_from`, ""},
-		{record.ForwardedFor, asText, 0, `forwarded_for http_x_forwarded_for x_forwarded_for
+		{record.ClientIP, asAddress, zeek, "", `id.orig_h`},
+		{record.ForwardedFor, asText, 0, `forwarded_for http_x_forwarded_for x_forwarded_for cs(X-Forwarded-For)
 			request.headers.X-Forwarded-For req.headers.x-forwarded-for`, ""},
 		{record.ForwardedFor, asText, heroku, `fwd`, ""},
-		{record.UserName, asText, 0, `user_name remote_user ClientUsername cs-username`, `user`},
+		{record.UserName, asText, 0, `user_name remote_user ClientUsername cs-username cs-auth-id`, `user`},
 		{record.UserName, asText, caddy, `user_id`, ""},
+		{record.Vhost, asText, w3c, "", `x-host-header`},
+		{record.Vhost, asText, zeek, `host`, ""},
 		{record.Vhost, asText, 0, `vhost http_host request.host req.headers.host ClientRequestHost url.domain cs-host`, ""},
 		{record.Vhost, asText, webRequest, "", `server_name`},
 		{record.Vhost, asText, envoy, `authority`, ""},
 		{record.Method, asText, 0, `method request_method http_method http.request.method req.method
 			httpRequest.requestMethod ClientRequestMethod cs-method`, ""},
 		{record.Path, asTarget, 0, `path request_uri uri req.url url.original ClientRequestURI request_path
-			url.path ClientRequestPath cs-uri-stem`, `url request_url httpRequest.requestUrl`},
+			url.path ClientRequestPath cs-uri`, `url request_url httpRequest.requestUrl`},
+		{record.Path, asText, 0, `cs-uri-stem cs-uri-path`, ""},
 		{record.Query, asQuery, 0, `query_string url.query cs-uri-query`, ""},
 		{record.Query, asQuery, webRequest, `args`, ""},
 		{record.Protocol, asText, 0, `protocol server_protocol request.proto request_protocol httpRequest.protocol
-			ClientRequestProtocol cs-version`, ""},
+			ClientRequestProtocol cs-version cs-protocol-version`, ""},
 		{record.Request, asRequestLine, 0, `request request_line`, ""},
 		{record.Status, asCount, 0, `status status_code http_status response_status res.statusCode
 			http.status_code http.response.status_code httpRequest.status EdgeResponseStatus DownstreamStatus
@@ -109,25 +117,28 @@ func nameRules() []nameRule {
 		{record.Bytes, asCount, 0, `bytes body_bytes_sent bytes_sent response_size http.response.body.bytes
 			http.response.bytes httpRequest.responseSize EdgeResponseBytes DownstreamContentSize sc-bytes`, ""},
 		{record.Bytes, asCount, caddy, `size`, ""},
+		{record.Bytes, asCount, zeek, `response_body_len`, ""},
 		{record.Referrer, asText, 0, `referrer referer http_referer http_referrer request.headers.Referer
-			req.headers.referer http.request.referrer httpRequest.referer ClientRequestReferer cs(Referer)`, ""},
+			req.headers.referer http.request.referrer httpRequest.referer ClientRequestReferer cs(Referer) cs(Referrer)`, ""},
 		{record.UserAgent, asText, 0, `user_agent http_user_agent request.headers.User-Agent req.headers.user-agent
 			user_agent.original httpRequest.userAgent ClientRequestUserAgent request_User-Agent cs(User-Agent)`, ""},
 		{record.UserAgent, asText, webRequest, "", `agent`},
 
-		{record.DurationMS, asMillis, 0, `duration_ms attr.durationMillis`,
+		{record.DurationMS, asMillis, 0, `duration_ms attr.durationMillis TimeTakenMS`,
 			`latency_ms elapsed_ms response_time_ms request_time_ms time_taken_ms took_ms`},
 		{record.DurationMS, asSeconds, 0, `request_time`, `duration_seconds duration_s`},
 		{record.DurationMS, asMicros, 0, "", `duration_us`},
 		{record.DurationMS, asNanos, 0, `event.duration`, `duration_ns`},
-		{record.DurationMS, asSeconds, caddy, `duration`, ""},
+		{record.DurationMS, asSeconds, caddy | zeek, `duration`, ""},
+		{record.DurationMS, asSeconds, mysql, `Query_time`, ""},
+		{record.DurationMS, asTimeTaken, w3c, `time-taken`, ""},
 		{record.DurationMS, asNanos, traefik, `Duration`, ""},
 		{record.DurationMS, asMillis, envoy, `duration`, ""},
 		{record.DurationMS, asMillis, bunyan, `responseTime latency`, ""},
 		{record.DurationMS, asSpan, heroku, `service`, ""},
 		{record.DurationMS, asSpan, 0, `httpRequest.latency`, `duration latency elapsed took`},
 
-		{record.Host, asText, 0, `host hostname host.hostname`, ""},
+		{record.Host, asText, 0, `host hostname host.hostname s-computername`, ""},
 		{record.Program, asText, 0, `program SYSLOG_IDENTIFIER`, `app_name service.name process.name`},
 		{record.Program, asText, journald, "", `_COMM`},
 		{record.Program, asText, bunyan, "", `name`},
@@ -153,6 +164,8 @@ func dialectSigns() map[dialect]string {
 		mongodb:    `t.$date`,
 		postgres:   `error_severity`,
 		gelf:       `short_message`,
+		w3c:        `cs-uri-stem x-edge-location`,
+		zeek:       `id.orig_h`,
 		heroku:     `dyno`,
 		webRequest: `request request_method request_uri remote_addr remote_ip response_flags`,
 	}

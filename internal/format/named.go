@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gangsaw/gangsaw/internal/record"
 )
@@ -66,11 +67,11 @@ func (n *namedFields) begin() *namedField {
 	return n.root
 }
 
-func (n *namedFields) member(parent *namedField, name []byte) *namedField {
-	if f := parent.members[string(name)]; f != nil {
+func (n *namedFields) member(parent *namedField, name string) *namedField {
+	if f := parent.members[name]; f != nil {
 		return f
 	}
-	path := string(name)
+	path := strings.Clone(name) // It may be a view.
 	if parent != n.root {
 		path = parent.path + "." + path
 	}

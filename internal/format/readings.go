@@ -17,9 +17,11 @@ func (n *namedFields) grant(c *claim) bool {
 		return n.dateJoined && bytes.Equal(text, n.date)
 	case reading == asMessage:
 		return !row.Has(col) && row.Set(col, c.value)
+	case c.value.Type == record.Bool:
+		return false
 	case len(text) == 0 || isDash(text):
 		return true
-	case row.Has(col), c.value.Type == record.Bool:
+	case row.Has(col):
 		return false
 	case c.value.Type == record.JSON:
 		if text = soleString(text); text == nil || reading != asText {
@@ -31,7 +33,14 @@ func (n *namedFields) grant(c *claim) bool {
 		row.SetText(col, text)
 		return true
 	case asCount:
-		return row.Set(col, c.value)
+		count, ok := c.value.Num, c.value.Type == record.Int
+		if !ok {
+			count, ok = parseInt(text) // CloudFront has the status 000.
+		}
+		if ok {
+			row.SetInt(col, count)
+		}
+		return ok
 	case asTime, asDate:
 		return n.setTime(text, reading == asTime)
 	case asLevel:
@@ -187,7 +196,7 @@ func setDuration(row *record.Row, v record.Value, unit reading) bool {
 	switch {
 	case unit == asSpan:
 		return false
-	case unit == asMillis:
+	case unit == asMillis, unit == asTimeTaken && v.Type == record.Int:
 		return row.Set(record.DurationMS, v)
 	case v.Type == record.Int:
 		amount = float64(v.Num)
@@ -197,7 +206,7 @@ func setDuration(row *record.Row, v record.Value, unit reading) bool {
 		return false
 	}
 	switch unit {
-	case asSeconds:
+	case asSeconds, asTimeTaken:
 		amount = secondsToMillis(amount)
 	case asMicros:
 		amount /= 1e3

@@ -132,7 +132,7 @@ func IsTooLong(reason error) bool { return errors.Is(reason, errTooLong) }
 
 // EntryParser returns a function that reads one entry of a format that needs no context into row.
 func (s *Set) EntryParser(f *Format, row *record.Row) func(entry []byte) error {
-	p := f.newParser(&env{context: &Context{Format: f.Name}, zone: s.zone, row: row})
+	p := f.newParser(s.newEnv(&Context{Format: f.Name}, row))
 	return func(entry []byte) error {
 		row.Reset()
 		if entry = trimLineEnd(entry); isBlank(entry) {

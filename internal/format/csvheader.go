@@ -1,0 +1,123 @@
+package format
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+const (
+	// maxLinesAboveHeader bounds the search for a header. Exports put a handful of lines above theirs.
+	maxLinesAboveHeader = 32
+	// maxTitleBytes bounds the lines above a header that count as a title, since they travel with
+	// every piece. Further ones are rejects.
+	maxTitleBytes = 2048
+	// maxNameBytes is the longest cell that is taken for a name when looking for a header.
+	maxNameBytes = 100
+	// rowsUnderHeader is how many rows must mostly be as wide as a header.
+	rowsUnderHeader = 8
+)
+
+// findHeader puts the header, its separator and the title above it into the context, if a line near
+// the top is plainly a header.
+func findHeader(head []byte, separators string, env *env) {
+	var title, cells [][]byte
+	titleBytes := 0
+	for range maxLinesAboveHeader {
+		line, rest, whole := cutByte(head, '\n')
+		if head, line = rest, withoutNoise(new([]byte), trimLineEnd(line)); !whole {
+			return
+		}
+		if stated, ok := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep=")); ok && len(stated) == 1 &&
+			(len(separators) > 1 || separators == string(stated)) {
+			separators = string(stated)
+		}
+		separator := commonestSeparator(line, separators)
+		var err error
+		if cells, err = splitCells(cells[:0], env.row, line, separator); err == nil && len(cells) > 1 && mayBeNames(cells) &&
+			headsRows(line, cells, separator, rest, env) {
+			env.context.Header, env.context.Separator = bytes.Clone(line), separator
+			for _, line := range title {
+				env.context.Title = append(env.context.Title, bytes.Clone(line))
+			}
+			return
+		}
+		if titleBytes += len(line); titleBytes <= maxTitleBytes && !isBlank(line) {
+			title = append(title, line)
+		}
+	}
+}
+
+// commonestSeparator returns the separator that line has most of outside quotes, or else the first.
+func commonestSeparator(line []byte, separators string) byte {
+	best, most := separators[0], 0
+	for _, separator := range []byte(separators) {
+		count := 0
+		for rest := line; len(rest) > 0; {
+			var plain []byte
+			plain, rest, _ = cutByte(rest, '"')
+			count += bytes.Count(plain, []byte{separator})
+			_, rest, _ = cutByte(rest, '"')
+		}
+		if count > most {
+			best, most = separator, count
+		}
+	}
+	return best
+}
+
+// mayBeNames reports whether most cells are filled, and none with what looks like data.
+func mayBeNames(cells [][]byte) bool {
+	filled := 0
+	for _, cell := range cells {
+		if len(cell) == 0 {
+			continue
+		}
+		if filled++; len(cell) > maxNameBytes || isNumberOrTime(cell) || bytes.ContainsAny(cell, `{="`) {
+			return false
+		}
+	}
+	return 2*filled > len(cells)
+}
+
+func isNumberOrTime(cell []byte) bool {
+	if _, length := scanStamp(bytes.TrimPrefix(cell, []byte{'['})); length > 0 {
+		return true
+	}
+	return slices.ContainsFunc(cell, isDigit) && !bytes.ContainsFunc(cell, unicode.IsLetter)
+}
+
+// headsRows reports whether the text below a line of names bears out that it is a header: rows of
+// its width, unlike it, and with a number or a time among them unless a name is well known.
+func headsRows(header []byte, names [][]byte, separator byte, below []byte, env *env) bool {
+	p := newCSVParser(env, "")
+	p.useHeader(header, separator)
+	telling := slices.ContainsFunc(p.columns, func(f *namedField) bool { return f.usual != nil })
+	fitting, others := 0, 0
+	for len(below) > 0 && fitting+others < rowsUnderHeader {
+		length, _ := entryLength(p, below)
+		line := trimLineEnd(below[:length])
+		if below = below[length:]; len(bytes.Trim(line, " \t,;|\"")) == 0 || bytes.Equal(line, header) {
+			continue
+		}
+		var err error
+		if p.cells, err = splitCells(p.cells[:0], env.row, line, separator); err != nil || p.checkWidth() != nil {
+			others++
+			continue
+		}
+		fitting++
+		for i, cell := range p.cells {
+			if len(cell) > 0 && bytes.Equal(cell, names[i]) && fitting == 1 {
+				return false
+			}
+			telling = telling || isNumberOrTime(cell)
+		}
+	}
+	return telling && fitting >= others && (fitting > 0 || namesTime(p.columns))
+}
+
+func namesTime(columns []*namedField) bool {
+	return slices.ContainsFunc(columns, func(f *namedField) bool { return f.usual != nil && f.usual.col == record.At })
+}

@@ -1,0 +1,114 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+var (
+	errNoLeadingPair = errors.New("not logfmt: the line does not begin with key=value")
+	errMostlyWords   = errors.New("not logfmt: the line has more bare words than key=value pairs")
+)
+
+func logfmtFormat() *Format {
+	return &Format{
+		Name:      "logfmt",
+		Summary:   "key=value pairs: logrus, slog, Grafana, Prometheus, Heroku",
+		newParser: func(env *env) parser { return &logfmtParser{env.row, newNamedFields(env)} },
+	}
+}
+
+type logfmtParser struct {
+	row    *record.Row
+	fields *namedFields
+}
+
+func (p *logfmtParser) parse(entry []byte) error {
+	root := p.fields.begin()
+	pairs, words := 0, 0
+	for link, rest := &root.first, trimSpaces(entry); len(rest) > 0; rest = trimLeadingSpaces(rest) {
+		f := *link
+		if f == nil || !f.leads(rest) {
+			length := logfmtKeyLength(rest)
+			paired := length < len(rest) && rest[length] == '='
+			switch {
+			case pairs == 0 && (length == 0 || !paired):
+				return errNoLeadingPair
+			case length == 0:
+				return fmt.Errorf("not logfmt: %q stands where a key should", rest[:1])
+			}
+			if f = p.fields.member(root, record.View(rest[:length])); !paired {
+				p.fields.put(f, &record.Value{Type: record.Bool, Num: 1})
+				rest, words = rest[length:], words+1
+				continue
+			}
+			f.lead, *link = append(f.lead[:0], rest[:length+1]...), f
+		}
+		var v record.Value
+		var closed bool
+		if v, rest, closed = p.value(rest[len(f.lead):]); !closed {
+			return fmt.Errorf("logfmt is cut short: the value of %q has no closing quote", f.path)
+		}
+		p.fields.put(f, &v)
+		link, pairs = &f.next, pairs+1
+	}
+	if words > pairs {
+		return errMostlyWords
+	}
+	p.fields.finish()
+	return nil
+}
+
+func logfmtKeyLength(text []byte) int {
+	for i, c := range text {
+		if c == ' ' || c == '\t' || c == '=' || c == '"' {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func (p *logfmtParser) value(text []byte) (v record.Value, rest []byte, closed bool) {
+	if hasPrefix(text, `"`) {
+		end := closingQuote(text[1:]) + 1
+		if end == 0 {
+			return v, nil, false
+		}
+		return record.TextValue(unquoteGo(p.row, text[1:end])), text[end+1:], true
+	}
+	end := 0
+	for end < len(text) && text[end] != ' ' && text[end] != '\t' {
+		end++
+	}
+	if end > 0 {
+		v = record.Guess(text[:end])
+	}
+	return v, text[end:], true
+}
+
+// unquoteGo undoes Go's escapes, which include JSON's. Any other backslash, and an escaped byte that
+// is no character, stay as they were written.
+func unquoteGo(row *record.Row, text []byte) []byte {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	out := row.Scratch(len(text))
+	for {
+		plain := bytes.IndexByte(text, '\\')
+		if plain < 0 {
+			return append(out, text...)
+		}
+		out, text = append(out, text[:plain]...), text[plain:]
+		r, multibyte, tail, err := strconv.UnquoteChar(record.View(text), '"')
+		if err != nil || !multibyte && r >= utf8.RuneSelf {
+			out, text = append(out, '\\'), text[1:]
+		} else {
+			out, text = utf8.AppendRune(out, r), text[len(text)-len(tail):]
+		}
+	}
+}

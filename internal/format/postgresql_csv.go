@@ -1,0 +1,70 @@
+package format
+
+import (
+	"errors"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// postgresCSVHeader names the columns as PostgreSQL's manual does, except that its "query" is
+// "statement", as in jsonlog. Each version adds columns at the end only.
+const (
+	postgresCSVHeader = "log_time,user_name,database_name,process_id,connection_from,session_id,session_line_num," +
+		"command_tag,session_start_time,virtual_transaction_id,transaction_id,error_severity,sql_state_code,message," +
+		"detail,hint,internal_query,internal_query_pos,context,statement,statement_pos,location,application_name," +
+		"backend_type,leader_pid,query_id,,,,"
+	postgresCSVOldestWidth = 22
+)
+
+var errNotPostgresCSV = errors.New("not a row of PostgreSQL's csvlog: it does not begin with a time and a comma, or has no severity")
+
+func postgresCSVFormat() *Format {
+	return &Format{
+		Name:    "postgresql_csv",
+		Aliases: []string{"csvlog"},
+		Summary: "PostgreSQL's csvlog, which has no header",
+		newParser: func(env *env) parser {
+			newClock(env) // The Framer looks for one from the start.
+			return &postgresCSVParser{env: env}
+		},
+	}
+}
+
+type postgresCSVParser struct {
+	env *env
+	csv *csvParser // made for the first line that may be a row: detection shows it many that are not
+}
+
+// rows returns the parser for an entry that begins with a time and a comma, and otherwise nil.
+func (p *postgresCSVParser) rows(entry []byte) *csvParser {
+	if _, length := scanStamp(entry); length == 0 || !hasPrefix(entry[length:], ",") {
+		return nil
+	}
+	if p.csv == nil {
+		p.csv = newCSVParser(p.env, "")
+		p.csv.useHeader([]byte(postgresCSVHeader), ',')
+		p.csv.required = postgresCSVOldestWidth
+	}
+	return p.csv
+}
+
+func (p *postgresCSVParser) entryLength(text []byte) (length int, whole bool) {
+	if csv := p.rows(text); csv != nil {
+		return csv.entryLength(text)
+	}
+	return entryLength(nil, text)
+}
+
+func (p *postgresCSVParser) parse(entry []byte) error {
+	csv := p.rows(entry)
+	if csv == nil {
+		return errNotPostgresCSV
+	}
+	if err := csv.parseRow(entry); err != nil {
+		return err
+	}
+	if !p.env.row.Has(record.Level) {
+		return errNotPostgresCSV
+	}
+	return nil
+}
