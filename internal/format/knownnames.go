@@ -93,7 +93,7 @@ func nameRules() []nameRule {
 		{record.ForwardedFor, asText, 0, `forwarded_for http_x_forwarded_for x_forwarded_for cs(X-Forwarded-For)
 			request.headers.X-Forwarded-For req.headers.x-forwarded-for`, ""},
 		{record.ForwardedFor, asText, heroku, `fwd`, ""},
-		{record.UserName, asText, 0, `user_name remote_user ClientUsername cs-username cs-auth-id`, `user`},
+		{record.UserName, asText, 0, `user_name remote_user ClientUsername cs-username c-auth-id`, `user`},
 		{record.UserName, asText, caddy, `user_id`, ""},
 		{record.Vhost, asText, w3c, "", `x-host-header`},
 		{record.Vhost, asText, zeek, `host`, ""},
@@ -124,7 +124,7 @@ func nameRules() []nameRule {
 			user_agent.original httpRequest.userAgent ClientRequestUserAgent request_User-Agent cs(User-Agent)`, ""},
 		{record.UserAgent, asText, webRequest, "", `agent`},
 
-		{record.DurationMS, asMillis, 0, `duration_ms attr.durationMillis TimeTakenMS`,
+		{record.DurationMS, asMillis, 0, `duration_ms attr.durationMillis`,
 			`latency_ms elapsed_ms response_time_ms request_time_ms time_taken_ms took_ms`},
 		{record.DurationMS, asSeconds, 0, `request_time`, `duration_seconds duration_s`},
 		{record.DurationMS, asMicros, 0, "", `duration_us`},

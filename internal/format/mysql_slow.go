@@ -23,7 +23,10 @@ func mysqlSlowFormat() *Format {
 	}
 }
 
-type mysqlSlowParser struct{ *namedFields }
+type mysqlSlowParser struct {
+	*namedFields
+	database []byte // the entry's, which both "Schema:" and "use" may name
+}
 
 func (p *mysqlSlowParser) entryLength(text []byte) (length int, whole bool) {
 	first, rest, _ := cutByte(text, '\n')
@@ -59,6 +62,7 @@ func (p *mysqlSlowParser) parse(entry []byte) error {
 		return errNotMySQLEntry
 	}
 	p.begin()
+	p.database = nil
 	for len(entry) > 0 {
 		line, rest, _ := cutByte(entry, '\n')
 		if !p.preamble(trimSpaces(line), len(rest) == 0) {
@@ -67,6 +71,7 @@ func (p *mysqlSlowParser) parse(entry []byte) error {
 		}
 		entry = rest
 	}
+	p.field("database_name", p.database)
 	p.dialects |= mysql
 	p.finish()
 	return nil
@@ -89,7 +94,7 @@ func (p *mysqlSlowParser) preamble(line []byte, last bool) bool {
 	case last:
 		return false
 	case hasPrefix(line, "use ") && line[len(line)-1] == ';':
-		p.field("database_name", bytes.Trim(line[len("use "):len(line)-1], "`"))
+		p.database = bytes.Trim(line[len("use "):len(line)-1], "`")
 	case hasPrefix(line, "SET timestamp="), hasPrefix(line, "SET insert_id="), hasPrefix(line, "SET last_insert_id="):
 		for rest := bytes.TrimSuffix(line[len("SET "):], []byte{';'}); len(rest) > 0; {
 			var setting []byte
@@ -132,9 +137,12 @@ func (p *mysqlSlowParser) pairs(text []byte) {
 	for len(text) > 0 {
 		var word []byte
 		word, text, _ = cutByte(text, ' ')
-		if text = trimLeadingSpaces(text); word[len(word)-1] == ':' {
+		switch text = trimLeadingSpaces(text); {
+		case word[len(word)-1] == ':':
 			name = word
-		} else {
+		case string(name) == "Schema:":
+			p.database = word
+		default:
 			p.field(record.View(name[:len(name)-1]), word)
 		}
 	}
