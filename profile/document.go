@@ -126,7 +126,7 @@ func (d *Document) Tree() *Node {
 	return root
 }
 
-// Get returns the node at a dotted key.
+// Get returns the node at a dotted key, or an error that suggests the nearest one.
 func (d *Document) Get(key string) (*Node, error) {
 	path, err := splitKey(key)
 	if err != nil {

@@ -73,12 +73,13 @@ func quoteLike(first byte, value string) string {
 
 // withNew returns the text with a new key at the end of the innermost group that is written out for it.
 func (d *Document) withNew(root *Node, path []string, value string) string {
-	home, rest := root.written, path
+	home, depth := root.written, 0
 	for node, i := root.byName[path[0]], 1; node != nil; node, i = node.byName[path[i]], i+1 {
 		if node.written != nil {
-			home, rest = node.written, path[i:]
+			home, depth = node.written, i
 		}
 	}
+	rest := path[depth:]
 	// Groups that exist only in dotted names are not spelled out now.
 	_, missing := deepest(root, path)
 	if len(missing) < len(rest) {
@@ -90,6 +91,9 @@ func (d *Document) withNew(root *Node, path []string, value string) string {
 		return d.text + d.lines(rest, value, "", "  ")
 	case home == nil:
 		return d.text + d.newline() + d.lines(rest, value, "", "  ")
+	case !home.group && len(within(d.statements, path[:depth])) > 1:
+		// This "" clears what earlier lines set, and must go on doing so.
+		return d.text[:home.end] + " " + d.text[home.start:home.valueStart] + "{ " + inline + " }" + d.text[home.end:]
 	case len(home.body) == 0 && d.comments(home) == "":
 		indent, startsLine := d.indentAt(home.start)
 		group := "{ " + inline + " }"

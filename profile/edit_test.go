@@ -25,6 +25,7 @@ func TestSetChangesOnlyWhatItMust(t *testing.T) {
 		{"a = { b = 1 }", "a.c.d", "2", `a = { b = 1 c.d = "2" }`},
 		{"a = {b = 1}", "a.c", "2", `a = {b = 1 c = "2" }`},
 		{"  a = \"\" # none\n", "a.0.b", "1", "  a = {\n    0 = {\n      b = \"1\"\n    }\n  } # none\n"},
+		{`a.b = 1 a = ""`, "a.c", "2", `a.b = 1 a = "" a = { c = "2" }`},
 		{`x = { a = "" }`, "x.a.b", "1", `x = { a = { b = "1" } }`},
 		{"web = {\r\n\tlog = {\r\n\t\ta = 1\r\n\t} # log\r\n}", "web.log.b", "2", "web = {\r\n\tlog = {\r\n\t\ta = 1\r\n\t\tb = \"2\"\r\n\t} # log\r\n}"},
 		{"web = {\n}\n", "log.a", "1", "web = {\n  log = {\n    a = \"1\"\n  }\n}\n"},

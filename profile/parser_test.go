@@ -29,6 +29,7 @@ var syntax = map[string]string{
 	"":                              "",
 	"a=1 b={c=2 d={e=3}}":           "a=1|b.c=2|b.d.e=3",
 	"z = 1 a.b.c = 2 a = { d = 3 }": "z=1|a.b.c=2|a.d=3",
+	`a = { 0 = 0 } a = ""`:          "a=",
 	"a = 1 a = 2":                   "a=2",
 	`a = { b = 1 } a = ""`:          "a=",
 	"a = 1# x\n{# b = 2\n c = { #}d = 4 # end":      "a=1|d=4",

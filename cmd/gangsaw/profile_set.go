@@ -51,7 +51,8 @@ func setChecked(document *profile.Document, key, value string) ([]settings.Probl
 	_, report := preflight.Check(document, nil)
 	concerns := func(outer string) bool { return strings.HasPrefix(document.Key(key)+".", outer+".") }
 	for _, problem := range report.Errors {
-		if concerns(problem.Key) {
+		// A format of the user's own takes several keys, which are wrong only together.
+		if concerns(problem.Key) && problem.Key != "log.format" {
 			return nil, fault.Usagef("%s\nthe profile is unchanged", problem)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +16,8 @@ const (
 	// maxServers bounds number_of_servers: each is a process, and no machine has use for more.
 	maxServers = 1024
 	maxPort    = 65535
+	// maxChunkSize, with the longest entry on top, fits in one message to a parse server.
+	maxChunkSize = 256 << 20
 )
 
 // Unsupported says why a source cannot be read, or returns nil. It is no error in a profile,
@@ -31,7 +35,14 @@ func (s *Source) check(at place) {
 		at.at("type").warn("%v", err)
 	} else if !s.Disabled && s.Pathname == "" {
 		at.at("pathname").fail("the source has no pathname; name a file, a directory or a glob")
+	} else if _, err := regexp.Compile(filepath.Base(s.Pathname)); err != nil && s.Regex && !s.Disabled {
+		at.at("pathname").fail("%v; correct it, or unset pattern_is_regular_expression", err)
 	}
+}
+
+// check lowers a huge chunk size without a word, since the size never changes a result.
+func (p *Processing) check(place) {
+	p.ChunkSize = min(p.ChunkSize, maxChunkSize)
 }
 
 // check keeps the filters that run here, and names those of Sawmill's that would have run there.

@@ -5,6 +5,15 @@ import (
 	"github.com/gangsaw/gangsaw/profile"
 )
 
+// Where returns the file and line, or the flag, that gives a key or else the nearest group above it.
+func Where(document *profile.Document, overrides []Override, key string) string {
+	if key == "" {
+		return ""
+	}
+	root, _ := overridden(document, overrides)
+	return place{node: root, where: root.Where}.at(key).where
+}
+
 // Get returns a key as the overrides or the profile write it, or else with its default.
 // It answers for unused keys too, and for a profile with wrong values in it.
 func Get(document *profile.Document, overrides []Override, key string) (*profile.Node, error) {
@@ -31,5 +40,5 @@ func Get(document *profile.Document, overrides []Override, key string) (*profile
 	if nearest := nearestKey(key, known); nearest != "" {
 		return nil, fault.Usagef("%s is not set; did you mean %q?", key, nearest)
 	}
-	return nil, fault.Usagef("%s is not set; list the keys with: gangsaw profile show", key)
+	return document.Get(key) // It fails, and names what the nearest group holds.
 }

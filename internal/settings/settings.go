@@ -45,7 +45,7 @@ type Format struct {
 // Column is one member of log.columns: NAME = text, int, float or bool.
 type Column struct {
 	Name string `cfg:",name"`
-	Type string `cfg:",value" oneof:"text int float bool"`
+	Type string `cfg:",value" oneof:"text int float bool string integer boolean"`
 }
 
 // Filter is a member of log.filters that has a type. Sawmill's own filters have none.
@@ -61,7 +61,7 @@ type Filter struct {
 // Processing is log.processing.
 type Processing struct {
 	ChunkSize    Size `cfg:"thread_data_block_size" default:"8M" min:"64"`
-	MaxEntrySize Size `cfg:"max_entry_size" default:"16M" min:"64"`
+	MaxEntrySize Size `cfg:"max_entry_size" default:"16M" min:"64" max:"256M"`
 }
 
 // The values of Distributed.Method.

@@ -149,7 +149,8 @@ func TestErrorsNameLineAndRemedy(t *testing.T) {
 		listed + `{ spawn = true hostname = 203.0.113.9 port = 8000 }`: "only on the local machine",
 		`} log.processing = { thread_data_block_size = 63`:             "at least 64",
 		`} log.source.0 = { label = x`:                                 "no pathname",
-		`} log.columns = { a = flot`:                                   `did you mean "float"?`,
+		`} log.source.0 = { pathname = "/a/(" pattern_is_regular_expression = true`: "missing closing )",
+		`} log.columns = { a = flot`: `did you mean "float"?`,
 	} {
 		_, report := decodeText(t, "log.processing.distributed = {\n"+text+"\n}")
 		if err := report.Err(); !fault.IsUsage(err) || !strings.Contains(err.Error(), want) {
