@@ -46,6 +46,9 @@ linters:
         - name: var-declaration
   exclusions:
     presets: [std-error-handling] # Close, Remove and printing, whose errors are mostly of no use.
+    rules:
+      - path: test/genlog/ # Its bufio.Writer keeps the first error for Flush.
+        linters: [errcheck]
 
 formatters:
   enable: [gofmt]

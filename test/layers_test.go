@@ -84,7 +84,7 @@ func TestCoordinatorAndParseServerNeverImportEachOther(t *testing.T) {
 	imports := importsByFile(t)
 	for from, forbidden := range map[string]string{"coordinator": "parseserver", "parseserver": "coordinator"} {
 		reached := []string{from}
-		for i := 0; i < len(reached); i++ { //nolint:intrange // The list grows.
+		for i := 0; i < len(reached); i++ {
 			for file, all := range imports {
 				for _, imported := range all {
 					if pkg, ours := strings.CutPrefix(imported, module); ours && path.Dir(file) == reached[i] && !slices.Contains(reached, pkg) {
