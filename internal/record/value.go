@@ -88,3 +88,6 @@ func (v Value) AppendText(dst []byte) []byte {
 
 // View returns text as a string without copying it. The string must not outlive a change to text.
 func View(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// ViewArray returns an array that a C library owns as a slice, valid until the library frees it.
+func ViewArray[T any](first unsafe.Pointer, length int) []T { return unsafe.Slice((*T)(first), length) }
