@@ -9,13 +9,15 @@ type Settings struct {
 	// Name is the profile's name, and File its path; both are empty if there is none.
 	Name, File string
 
-	Sources     []Source    `cfg:"log.source"`
-	Format      Format      `cfg:"log.format"`
-	Columns     []Column    `cfg:"log.columns"`
-	Filters     []Filter    `cfg:"log.filters"`
-	Processing  Processing  `cfg:"log.processing"`
-	Distributed Distributed `cfg:"log.processing.distributed,strict"`
-	Database    Database    `cfg:"database.options"`
+	Sources     []Source     `cfg:"log.source"`
+	Format      Format       `cfg:"log.format"`
+	Columns     []Column     `cfg:"log.columns"`
+	Filters     []Filter     `cfg:"log.filters"`
+	Processing  Processing   `cfg:"log.processing"`
+	Distributed Distributed  `cfg:"log.processing.distributed,strict"`
+	Database    Database     `cfg:"database.options"`
+	Query       Query        `cfg:"query,strict"`
+	Reports     []UserReport `cfg:"reports"`
 }
 
 // Source is one member of log.source.

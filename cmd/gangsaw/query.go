@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gangsaw/gangsaw/internal/query"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/store"
+)
+
+func (a *app) queryCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "query SQL",
+		Short: "Run SQL over the tables logs and rejects",
+		Long: `Runs one SELECT, in DuckDB's dialect, over the tables logs and rejects. Times are in UTC.
+With - for the SQL, it is read from standard input. SQL cannot change the database.`,
+		Example: `  gangsaw query "select status, count(*), sum(bytes) from logs group by 1 order by 2 desc"
+  gangsaw query "from logs where time > now() - interval 1 hour" -o json
+  gangsaw query "describe logs"
+  gangsaw query - -o csv <monthly.sql >monthly.csv`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sql := strings.Join(args, " ")
+			if sql == "-" {
+				text, err := io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), query.MaxSQLSize+1))
+				if err != nil {
+					return err
+				}
+				sql = string(text)
+			}
+			_, snapshot, err := a.snapshot()
+			if err != nil {
+				return err
+			}
+			defer snapshot.Close()
+			engine, err := query.Open(query.TablesOf(snapshot), giveUpWriting())
+			if err != nil {
+				return err
+			}
+			defer engine.Close()
+			return engine.Write(cmd.Context(), sql, a.stdout, render.Options{Format: a.output})
+		},
+	}
+}
+
+// giveUpWriting has the kernel keep this process from changing any file, so that no SQL can harm the
+// database. Where it cannot, DuckDB's own checks remain, and SQL is kept from other files as well.
+func giveUpWriting() query.Options {
+	spill := query.SpillDir()
+	return query.Options{SpillDir: spill, AnyFile: query.ForbidWrites(spill) == nil}
+}
+
+// snapshot pins the database's last commit. The caller closes it.
+func (a *app) snapshot() (settings.Settings, *store.Snapshot, error) {
+	s, err := a.settings()
+	if err != nil {
+		return s, nil, err
+	}
+	db, err := store.Open(s.Database.Directory)
+	if err != nil {
+		return s, nil, err
+	}
+	snapshot, err := db.Snapshot()
+	return s, snapshot, errors.Join(err, db.Close())
+}
+
+// querySandboxCommand is the child process in which serve runs SQL from the network.
+func (a *app) querySandboxCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    query.SandboxCommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return query.ServeSandbox(cmd.Context(), a.stdin, a.stdout, a.stderr)
+		},
+	}
+}

@@ -1,0 +1,149 @@
+// Package query runs SQL, in embedded DuckDB, over the tables of a snapshot.
+package query
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+)
+
+// Options says what an Engine may use.
+type Options struct {
+	// Memory bounds DuckDB's working memory in bytes; 0 leaves its own bound, most of the machine's.
+	Memory int64
+	// SpillDir is where work that outgrows memory goes. If it is empty, such work fails.
+	SpillDir string
+	// AnyFile lets SQL read other files than the tables'. It is for a process that cannot write.
+	AnyFile bool
+}
+
+// SpillDir returns the directory for Options.SpillDir, which is empty if the user has no cache directory.
+func SpillDir() string {
+	cache, err := os.UserCacheDir()
+	dir := filepath.Join(cache, "gangsaw", "spill")
+	if err != nil || os.MkdirAll(dir, 0o700) != nil {
+		return ""
+	}
+	return dir
+}
+
+// Engine is a DuckDB that knows the tables logs and rejects. It runs one query at a time.
+// It calls DuckDB's C interface, because the database/sql driver holds every result whole in memory.
+type Engine struct {
+	db   duckdb.Database
+	conn duckdb.Connection
+}
+
+// Open starts DuckDB, which takes some tens of milliseconds. The tables' files must stay until Close.
+func Open(tables Tables, options Options) (*Engine, error) {
+	e := new(Engine)
+	err := e.connect(options)
+	if err == nil {
+		err = e.define(tables, options)
+	}
+	if err != nil {
+		e.Close()
+		return nil, fmt.Errorf("open the tables: %w", err)
+	}
+	return e, nil
+}
+
+// Close stops DuckDB and removes what it spilled.
+func (e *Engine) Close() {
+	duckdb.Disconnect(&e.conn)
+	duckdb.Close(&e.db)
+}
+
+func (e *Engine) connect(options Options) error {
+	settings := map[string]string{
+		"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "allow_persistent_secrets": "false",
+		"threads": strconv.Itoa(runtime.GOMAXPROCS(0)), "temp_directory": "",
+		"enable_external_file_cache": "false", // The system caches the files already.
+	}
+	if options.SpillDir != "" {
+		settings["temp_directory"] = filepath.Join(options.SpillDir, rand.Text()) // DuckDB makes it on first need.
+	}
+	if options.Memory > 0 {
+		settings["memory_limit"] = fmt.Sprintf("%dB", options.Memory)
+	}
+	var config duckdb.Config
+	defer duckdb.DestroyConfig(&config)
+	if duckdb.CreateConfig(&config) == duckdb.StateError {
+		return errors.New("DuckDB does not start")
+	}
+	for name, value := range settings {
+		if duckdb.SetConfig(config, name, value) == duckdb.StateError {
+			return fmt.Errorf("DuckDB refuses %s = %q", name, value)
+		}
+	}
+	var problem string
+	if duckdb.OpenExt("", &e.db, config, &problem) == duckdb.StateError || duckdb.Connect(e.db, &e.conn) == duckdb.StateError {
+		return fmt.Errorf("DuckDB does not start: %s", problem)
+	}
+	return nil
+}
+
+func (e *Engine) define(tables Tables, options Options) error {
+	if err := e.exec("SET TimeZone = 'UTC'; SET errors_as_json = true"); err != nil {
+		return err
+	}
+	if err := errors.Join(e.defineView("logs", tables.Logs), e.defineView("rejects", tables.Rejects)); err != nil {
+		return err
+	}
+	if !options.AnyFile {
+		var allowed []string
+		for _, file := range tables.files() {
+			allowed = append(allowed, literal(file), literal(escapeGlob(file)))
+		}
+		if err := e.exec("SET allowed_paths = [" + strings.Join(allowed, ",") + "]; SET enable_external_access = false"); err != nil {
+			return err
+		}
+	}
+	return e.exec("SET lock_configuration = true")
+}
+
+// exec runs this package's own statements.
+func (e *Engine) exec(sql string) error {
+	var result duckdb.Result
+	defer duckdb.DestroyResult(&result)
+	if duckdb.Query(e.conn, sql, &result) == duckdb.StateError {
+		return explain(duckdb.ResultError(&result), "")
+	}
+	return nil
+}
+
+// interruptWhenDone stops DuckDB's work once ctx is done, until the returned function is called.
+func (e *Engine) interruptWhenDone(ctx context.Context) (stop func()) {
+	finished, left := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(left)
+		for wake := ctx.Done(); ; {
+			select {
+			case <-finished:
+				return
+			case <-wake:
+			}
+			// DuckDB forgets an interrupt whenever it starts a step of a query, so repeat it.
+			duckdb.Interrupt(e.conn)
+			time.Sleep(5 * time.Millisecond)
+		}
+	}()
+	return func() {
+		close(finished)
+		<-left
+	}
+}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Identifier quotes a column's name for SQL.
+func Identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
