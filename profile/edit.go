@@ -68,7 +68,7 @@ func quoteLike(first byte, value string) string {
 			return value
 		}
 	}
-	return quote(value)
+	return Quote(value)
 }
 
 // withNew returns the text with a new key at the end of the innermost group that is written out for it.
@@ -85,7 +85,7 @@ func (d *Document) withNew(root *Node, path []string, value string) string {
 	if len(missing) < len(rest) {
 		rest = []string{strings.Join(rest, ".")}
 	}
-	inline := strings.Join(rest, ".") + " = " + quote(value)
+	inline := strings.Join(rest, ".") + " = " + Quote(value)
 	switch {
 	case home == nil && (strings.TrimFunc(d.text, isBlank) == "" || strings.HasSuffix(d.text, "\n")):
 		return d.text + d.lines(rest, value, "", "  ")
@@ -124,7 +124,7 @@ func (d *Document) withNew(root *Node, path []string, value string) string {
 
 func (d *Document) lines(path []string, value, indent, step string) string {
 	if len(path) == 1 {
-		return indent + path[0] + " = " + quote(value) + d.newline()
+		return indent + path[0] + " = " + Quote(value) + d.newline()
 	}
 	return indent + path[0] + " = {" + d.newline() + d.lines(path[1:], value, indent+step, step) + indent + "}" + d.newline()
 }

@@ -117,7 +117,7 @@ func (n *Node) write(text *strings.Builder, indent string) {
 	for _, child := range n.Children {
 		fmt.Fprintf(text, "%s%s = ", indent, QuoteName(child.Name))
 		if len(child.Children) == 0 {
-			text.WriteString(quote(child.Value) + "\n")
+			text.WriteString(Quote(child.Value) + "\n")
 			continue
 		}
 		text.WriteString("{\n")
@@ -126,15 +126,15 @@ func (n *Node) write(text *strings.Builder, indent string) {
 	}
 }
 
-// quote writes a value in double quotes, so that it reads back as it is.
-func quote(value string) string {
+// Quote writes a value in double quotes, so that it reads back as it is.
+func Quote(value string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
 }
 
 // QuoteName writes one name, in quotes if it would not read back bare.
 func QuoteName(name string) string {
 	if name == "" || strings.Contains(name, ".") || strings.ContainsFunc(name, endsName) {
-		return quote(name)
+		return Quote(name)
 	}
 	return name
 }
