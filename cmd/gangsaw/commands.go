@@ -16,7 +16,7 @@ func (a *app) commands() []*cobra.Command {
 	add(groupLoad)
 
 	// Getting answers out.
-	add(groupAsk, a.queryCommand(), a.querySandboxCommand())
+	add(groupAsk, a.searchCommand(), a.tailCommand(), a.reportCommand(), a.eventTypesCommand(), a.fieldsCommand(), a.queryCommand(), a.querySandboxCommand())
 
 	// Looking after a database.
 	add(groupKeep, a.statusCommand(), a.expireCommand())

@@ -35,7 +35,7 @@ With - for the SQL, it is read from standard input. SQL cannot change the databa
 				}
 				sql = string(text)
 			}
-			_, snapshot, err := a.snapshot()
+			snapshot, err := a.snapshot()
 			if err != nil {
 				return err
 			}
@@ -58,17 +58,23 @@ func giveUpWriting() query.Options {
 }
 
 // snapshot pins the database's last commit. The caller closes it.
-func (a *app) snapshot() (settings.Settings, *store.Snapshot, error) {
+func (a *app) snapshot() (*store.Snapshot, error) {
+	_, db, err := a.database()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := db.Snapshot()
+	return snapshot, errors.Join(err, db.Close())
+}
+
+// database opens the database to read. The caller closes it.
+func (a *app) database() (settings.Settings, *store.DB, error) {
 	s, err := a.settings()
 	if err != nil {
 		return s, nil, err
 	}
 	db, err := store.Open(s.Database.Directory)
-	if err != nil {
-		return s, nil, err
-	}
-	snapshot, err := db.Snapshot()
-	return s, snapshot, errors.Join(err, db.Close())
+	return s, db, err
 }
 
 // querySandboxCommand is the child process in which serve runs SQL from the network.

@@ -72,6 +72,10 @@ func rewriteSawmill(root *cobra.Command, args []string) ([]string, error) {
 		}
 		name, value, joined := strings.Cut(arg, "=")
 		prefix, sawmill := sawmillOption(name, first == "search" || first == "tail")
+		if !sawmill && isNegatedTerm(first, arg) {
+			rest = append(rest, " "+arg)
+			continue
+		}
 		if !sawmill {
 			if rest = append(rest, arg); valued[arg] && i+1 < len(args) {
 				i++

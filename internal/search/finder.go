@@ -106,7 +106,8 @@ func (s *segment) mayContain(group int, words []index.Key) bool {
 	})
 }
 
-func (f *Finder) schema(s Selection) record.Schema {
+// Schema returns the columns of the selection's rows.
+func (f *Finder) Schema(s Selection) record.Schema {
 	if s.Rejects {
 		return record.Rejects()
 	}

@@ -60,8 +60,20 @@ func lastSettled(snapshot *store.Snapshot) (seq int64) {
 	return seq
 }
 
-// Due reports whether Poll may have something to give, now that the database has this version.
-func (f *Follower) Due(version int64) bool {
+// Check polls the database's last commit. It is cheap when nothing has changed, so call it several times a second.
+func (f *Follower) Check(ctx context.Context, db *store.DB, visit func(*record.Row) error) error {
+	if version, err := db.Version(); err != nil || !f.due(version) {
+		return err
+	}
+	snapshot, err := db.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	return f.poll(ctx, snapshot, time.Now(), visit)
+}
+
+func (f *Follower) due(version int64) bool {
 	for _, u := range f.unfinished {
 		if !u.given {
 			return true
@@ -70,9 +82,9 @@ func (f *Follower) Due(version int64) bool {
 	return version != f.version
 }
 
-// Poll calls visit with the records that are new in the snapshot, in the order in which they were
+// poll calls visit with the records that are new in the snapshot, in the order in which they were
 // read. What a rebuild has read again is not new. After an error, the next call goes on from there.
-func (f *Follower) Poll(ctx context.Context, snapshot *store.Snapshot, now time.Time, visit func(*record.Row) error) error {
+func (f *Follower) poll(ctx context.Context, snapshot *store.Snapshot, now time.Time, visit func(*record.Row) error) error {
 	if snapshot.ID != f.database || snapshot.Generation != f.generation {
 		return f.skipTo(snapshot)
 	}

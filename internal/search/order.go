@@ -74,15 +74,27 @@ func (f *Finder) Around(ctx context.Context, at Cursor, before, after int, visit
 	if err != nil || stream == nil {
 		return err
 	}
-	first, earlier := at.seq, 0
-	err = f.inOrder(ctx, Selection{stream: stream, seqs: &numberRange{most: at.seq}}, lastReadFirst, Page{Limit: before + 1}, func(row *record.Row) error {
+	return f.window(ctx, Selection{stream: stream}, at.seq, before+1, after, visit)
+}
+
+// Latest calls visit with the last records read that match, in the order in which they were read. The row is reused.
+func (f *Finder) Latest(ctx context.Context, terms Terms, count int, visit func(*record.Row) error) error {
+	return f.window(ctx, Selection{Terms: terms}, math.MaxInt64, count, 0, visit)
+}
+
+// window gives, in the order read, upTo selected records that end at a _seq, and those after them.
+func (f *Finder) window(ctx context.Context, s Selection, seq int64, upTo, after int, visit func(*record.Row) error) error {
+	first, earlier := seq, 0
+	s.seqs = &numberRange{most: seq}
+	err := f.inOrder(ctx, s, lastReadFirst, Page{Limit: upTo}, func(row *record.Row) error {
 		first, earlier = row.Int(record.Seq), earlier+1
 		return nil
 	})
-	if err != nil {
+	if err != nil || earlier == 0 {
 		return err
 	}
-	return f.inOrder(ctx, Selection{stream: stream, seqs: &numberRange{least: first, most: math.MaxInt64}}, firstReadFirst, Page{Limit: earlier + after}, visit)
+	s.seqs = &numberRange{least: first, most: math.MaxInt64}
+	return f.inOrder(ctx, s, firstReadFirst, Page{Limit: earlier + after}, visit)
 }
 
 // source is something that may hold the next record: a segment not yet opened, a row group not yet
@@ -132,7 +144,7 @@ func (f *Finder) inOrder(ctx context.Context, s Selection, by order, page Page, 
 		}
 		heap.Push(&m.queue, &source{key: by(maxTime, seg.MinSeq, seg.MaxSeq), segment: seg})
 	}
-	row := record.NewRow(f.schema(s))
+	row := record.NewRow(f.Schema(s))
 	for given := 0; len(m.queue) > 0 && (given < page.Limit || page.Limit == 0); {
 		err := context.Cause(ctx)
 		switch next := m.queue[0]; {

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/report"
+	"github.com/gangsaw/gangsaw/internal/search"
+)
+
+// contextColumn marks, in JSON and CSV, a record that is there only because it lies next to a match.
+const contextColumn = "_context"
+
+// recordWriter prints whole records. A table of some thirty columns, most of them NULL, is no way
+// to read them, so in place of one it prints a line for each that resembles the log's own.
+type recordWriter struct {
+	out         *bufio.Writer
+	format      render.Format
+	screen      render.Screen
+	terms       search.Terms
+	withContext bool
+	csv         *render.Writer
+	csvColumns  []record.Col
+}
+
+func (a *app) recordWriter(schema record.Schema, terms search.Terms, withContext bool) *recordWriter {
+	w := &recordWriter{out: bufio.NewWriterSize(a.stdout, 64<<10), format: a.output, screen: render.ScreenOf(a.stdout), terms: terms, withContext: withContext}
+	if a.output != render.CSV {
+		return w
+	}
+	var names []string
+	for c, column := range schema {
+		if !column.Hidden() {
+			names, w.csvColumns = append(names, column.Name), append(w.csvColumns, record.Col(c))
+		}
+	}
+	if withContext {
+		names = append(names, contextColumn)
+	}
+	w.csv = render.NewWriter(a.stdout, names, render.Options{Format: render.CSV, Spreadsheet: true})
+	return w
+}
+
+func (w *recordWriter) flush() error {
+	if w.csv != nil {
+		return w.csv.Flush()
+	}
+	return w.out.Flush()
+}
+
+// separate goes between one match's context and the next's, as in grep.
+func (w *recordWriter) separate() {
+	if w.format == render.Table {
+		_, _ = w.out.WriteString(w.screen.Paint(render.Dim, "--") + "\n") // The next write reports a failure.
+	}
+}
+
+func (w *recordWriter) write(row *record.Row, isContext bool) error {
+	line := w.out.AvailableBuffer()
+	switch w.format {
+	case render.CSV:
+		return w.writeCSV(row, isContext)
+	case render.JSON:
+		if line = row.AppendJSON(line); isContext {
+			line = append(line[:len(line)-1], `,"`+contextColumn+`":true}`...)
+		}
+	default:
+		if w.withContext {
+			line = append(line, map[bool]string{true: "  ", false: "> "}[isContext]...)
+		}
+		line = append(line, strings.Join(w.words(row), " ")...)
+	}
+	_, err := w.out.Write(append(line, '\n'))
+	return err
+}
+
+func (w *recordWriter) writeCSV(row *record.Row, isContext bool) error {
+	values := make([]any, len(w.csvColumns), len(w.csvColumns)+1)
+	for i, c := range w.csvColumns {
+		switch v := row.Get(c); v.Type {
+		case record.Null:
+		case record.Int, record.Float: // As numbers, since text that starts with a minus is guarded.
+			values[i] = json.Number(v.AppendText(nil))
+		default:
+			values[i] = v.AppendText(nil)
+		}
+	}
+	if w.withContext {
+		values = append(values, isContext)
+	}
+	return w.csv.Row(values...)
+}
+
+// words gives the time and place, then the fields that are known by their looks, then the others by name.
+func (w *recordWriter) words(row *record.Row) (words []string) {
+	schema := row.Schema()
+	if row.Has(record.At) && !schema[record.At].Hidden() {
+		words = append(words, w.screen.Paint(render.Accent, time.UnixMicro(row.Int(record.At)).UTC().Format(time.RFC3339Nano)))
+	}
+	source := string(row.Text(record.Source))
+	if w.screen.Width > 0 {
+		source = filepath.Base(source)
+	}
+	words = append(words, w.screen.Paint(render.Dim, render.Escape(source)+":"+strconv.FormatInt(row.Int(record.Line), 10)))
+	unnamed := []string{"host", "program", "level", "client_ip", "method", "path", "status", "message"}
+	for _, name := range unnamed {
+		if c := schema.Index(name); c != record.NoCol && row.Has(c) {
+			words = append(words, w.value(schema[c], row.Get(c)))
+		}
+	}
+	for c := range row.Columns() {
+		switch column := schema[c]; {
+		case column.Hidden(), c <= record.Line, column.Name == "format", column.Name == "event_type", slices.Contains(unnamed, column.Name):
+		case column.Name == "extra":
+			for _, field := range search.Extras(row.Text(c)) {
+				words = append(words, w.named(record.Column{Name: field.Name, Type: field.Value.Type}, field.Value))
+			}
+		default:
+			words = append(words, w.named(column, row.Get(c)))
+		}
+	}
+	return words
+}
+
+func (w *recordWriter) named(column record.Column, v record.Value) string {
+	value := w.value(column, v)
+	if v.Type == record.Text && (len(v.Text) == 0 || slices.Contains(v.Text, ' ')) {
+		value = `"` + value + `"`
+	}
+	return w.screen.Paint(render.Dim, render.Escape(column.Name)+"=") + value
+}
+
+func (w *recordWriter) value(column record.Column, v record.Value) string {
+	text := string(v.AppendText(nil))
+	if !w.screen.Color {
+		return w.escape(text)
+	}
+	var shown strings.Builder
+	style, done := report.Alarm(column.Name, text), 0
+	for _, span := range w.terms.Highlights(column, v) {
+		shown.WriteString(w.screen.Paint(style, w.escape(text[done:span.Start])) + w.screen.Paint(render.Match, w.escape(text[span.Start:span.End])))
+		done = span.End
+	}
+	return shown.String() + w.screen.Paint(style, w.escape(text[done:]))
+}
+
+// escape keeps a record to one line for other programs. A terminal gets a stack trace's lines, indented.
+func (w *recordWriter) escape(text string) string {
+	if w.screen.Width == 0 {
+		return render.Escape(text)
+	}
+	lines := strings.Split(strings.ReplaceAll(text, "\t", "  "), "\n")
+	for i, line := range lines {
+		lines[i] = render.Escape(line)
+	}
+	return strings.Join(lines, "\n    ")
+}

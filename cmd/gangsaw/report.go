@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/report"
+	"github.com/gangsaw/gangsaw/internal/timerange"
+)
+
+// rankingRows is how much of a ranking fits a screen.
+const rankingRows = 20
+
+func (a *app) reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [NAME] [TERMS...]",
+		Short: "Print a ready-made report; with no name, the overview",
+		Long: `Prints a report about the records that match the terms. NAME is a ready-made report,
+one from the profile, or a field, whose commonest values are then counted.`,
+		Example: `  gangsaw report
+  gangsaw report --list
+  gangsaw report pages 'status:404' --since 7d
+  gangsaw report traffic --step 1h -o csv
+  gangsaw -p web -a ect -rn clients -df Mar/2025`,
+	}
+	flags := cmd.Flags()
+	selection := selectionFlags(cmd)
+	list := flags.Bool("list", false, "list the reports, and whether each fits the data")
+	limit := flags.Uint32("limit", rankingRows, "print at most `N` rows of a ranking; 0 prints all, as JSON and CSV do unless this is given")
+	step := flags.String("step", "", "the `LENGTH` of time that a row of traffic covers, such as 5m, 1h or 1d")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if *list {
+			return a.answer(cmd.Context(), listReports)
+		}
+		name := ""
+		if len(args) > 0 {
+			name, args = args[0], args[1:]
+		}
+		request := report.Request{Limit: int(*limit), Trends: a.drawing()}
+		if a.output != render.Table && !flags.Changed("limit") {
+			request.Limit = 0
+		}
+		if *step != "" {
+			if request.Step, err = timerange.Duration(*step); err != nil {
+				return fault.Usagef("--step: %w", err)
+			}
+		}
+		if request.Selection, err = selection(args); err != nil {
+			return err
+		}
+		return a.answer(cmd.Context(), func(ctx context.Context, d report.Database, _ report.Templates) (report.Result, error) {
+			return d.Run(ctx, name, request)
+		})
+	}
+	return cmd
+}
+
+func listReports(_ context.Context, d report.Database, _ report.Templates) (report.Result, error) {
+	entries, err := d.List()
+	table := report.Table{Columns: []report.Column{{Name: "name"}, {Name: "title"}, {Name: "fits"}, {Name: "needs"}}}
+	for _, entry := range entries {
+		table.Rows = append(table.Rows, []any{entry.Name, entry.Title, entry.Fits, strings.Join(entry.Needs, " or ")})
+	}
+	return report.Result{Title: "Reports", Tables: []report.Table{table}}, err
+}
+
+func (a *app) drawing() bool { return a.output == render.Table && render.IsTerminal(a.stdout) }
+
+// answer prints the result that ask makes from the database's last commit.
+func (a *app) answer(ctx context.Context, ask func(context.Context, report.Database, report.Templates) (report.Result, error)) error {
+	s, db, err := a.database()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	snapshot, err := db.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	templates, err := report.LoadTemplates(db)
+	if err = cmp.Or(err, db.Close()); err != nil {
+		return err
+	}
+	result, err := ask(ctx, report.Database{Snapshot: snapshot, Engine: giveUpWriting(), Reports: s.Reports}, templates)
+	if err != nil {
+		return err
+	}
+	if err := result.Write(a.stdout, a.output, render.ScreenOf(a.stdout)); err != nil {
+		return err
+	}
+	for _, note := range result.Notes {
+		fmt.Fprintln(a.stderr, "note:", render.Escape(note))
+	}
+	return nil
+}

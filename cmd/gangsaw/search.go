@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/search"
+)
+
+const termsHelp = `  failed password          both words, in any field and letter case
+  "exact phrase"  time*    a phrase; a word's beginning
+  status:404  status:>=500  level:>=warn  user_name:*  method:=GET
+  client_ip:192.0.2.0/24  path:/api/*  message:~"regex"
+  a OR b   NOT a   -a   (a OR b) c`
+
+func (a *app) searchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "search [TERMS...]",
+		Short: "Print the records that match, newest first",
+		Long:  "Prints the records that match the terms, newest first. Quote the terms to keep them from the shell.\n\n" + termsHelp,
+		Example: `  gangsaw search failed password --since 24h
+  gangsaw search 'status:>=500 -path:/health' --count
+  gangsaw search '"out of memory"' --context 3`,
+	}
+	flags := cmd.Flags()
+	selection := selectionFlags(cmd)
+	limit := flags.Uint32("limit", 100, "print at most `N` matches; 0 prints all")
+	count := flags.Bool("count", false, "print only the number of all matches")
+	around := flags.Uint16P("context", "C", 0, "also print the `N` records before and after each match in its file")
+	rejects := flags.Bool("rejects", false, "search the lines that did not parse")
+	cmd.MarkFlagsMutuallyExclusive("rejects", "context")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := selection(args)
+		if err != nil {
+			return err
+		}
+		s.Rejects = *rejects
+		snapshot, err := a.snapshot()
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		finder := search.NewFinder(snapshot)
+		defer finder.Close()
+		var found int64
+		if !*count {
+			found, err = a.printMatches(cmd.Context(), finder, s, int(*limit), int(*around))
+		} else if found, err = finder.Count(cmd.Context(), s); err == nil {
+			_, err = fmt.Fprintln(a.stdout, found)
+		}
+		if err == nil && found == 0 {
+			a.doubtFields(s.Terms, finder.Schema(s))
+		}
+		return err
+	}
+	return cmd
+}
+
+// selectionFlags adds the time flags, and returns what joins them with search terms.
+func selectionFlags(cmd *cobra.Command) func(terms []string) (search.Selection, error) {
+	times := timeFlags(cmd)
+	return func(terms []string) (s search.Selection, err error) {
+		if s.Range, err = times(); err == nil {
+			s.Terms, err = parseTerms(terms)
+		}
+		return s, err
+	}
+}
+
+func parseTerms(args []string) (search.Terms, error) {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		args[i] = strings.TrimPrefix(arg, " ") // See isNegatedTerm.
+	}
+	return search.Parse(strings.Join(args, " "))
+}
+
+var shortFlag = regexp.MustCompile(`^-([hopC](=.*)?|o(table|json|csv)|p.*\.cfg|C\d+|-.*|)$`)
+
+// isNegatedTerm tells -word from a flag. A space before it then keeps cobra from reading it as one.
+func isNegatedTerm(command, arg string) bool {
+	return slices.Contains([]string{"search", "tail", "report", "fields", "event-types"}, command) && !shortFlag.MatchString(arg)
+}
+
+func (a *app) printMatches(ctx context.Context, finder *search.Finder, s search.Selection, limit, around int) (found int64, err error) {
+	out := a.recordWriter(finder.Schema(s), s.Terms, around > 0)
+	err = finder.Records(ctx, s, search.Page{Limit: limit}, func(row *record.Row) error {
+		if found++; around == 0 {
+			return out.write(row, false)
+		}
+		if found > 1 {
+			out.separate()
+		}
+		match := search.CursorOf(row)
+		return finder.Around(ctx, match, around, around, func(near *record.Row) error { return out.write(near, search.CursorOf(near) != match) })
+	})
+	if err = cmp.Or(err, out.flush()); err == nil && limit > 0 && found == int64(limit) && out.screen.Width > 0 {
+		fmt.Fprintf(a.stderr, "These are the newest %d; --limit 0 prints all, and --count counts them.\n", limit)
+	}
+	return found, err
+}
+
+// doubtFields says, after a search that found nothing, which of its fields may be misspelt.
+func (a *app) doubtFields(terms search.Terms, schema record.Schema) {
+	var known []string
+	for _, column := range schema {
+		if !column.Hidden() {
+			known = append(known, column.Name)
+		}
+	}
+	for _, field := range slices.Compact(slices.Sorted(slices.Values(terms.Fields()))) {
+		if !slices.Contains(known, field) {
+			a.log.Warn(fmt.Sprintf("%q is no column, so only extra was searched for it (put text with a colon in double quotes); %s", field, fault.Suggest(field, known)))
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/search"
+	"github.com/gangsaw/gangsaw/internal/store"
+)
+
+// tailPoll is how often tail asks the catalog for its version, which takes microseconds.
+const tailPoll = 100 * time.Millisecond
+
+func (a *app) tailCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tail [TERMS...]",
+		Short: "Print matching records as they arrive",
+		Long:  "Prints the records that match the terms as serve or update commits them, until it is interrupted.\n\n" + termsHelp,
+		Example: `  gangsaw tail 'level:>=error'
+  gangsaw tail --last 10 -o json`,
+	}
+	last := cmd.Flags().Uint16("last", 0, "first print the newest `N` matches that are there already")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		terms, err := parseTerms(args)
+		if err != nil {
+			return err
+		}
+		_, db, err := a.database()
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		if err := a.tail(cmd.Context(), db, terms, int(*last)); !errors.Is(err, context.Canceled) {
+			return err
+		}
+		return nil // An interrupt is how it ends.
+	}
+	return cmd
+}
+
+func (a *app) tail(ctx context.Context, db *store.DB, terms search.Terms, last int) error {
+	start, err := db.Snapshot()
+	if err != nil {
+		return err
+	}
+	out := a.recordWriter(start.Schema, terms, false)
+	write := func(row *record.Row) error { return out.write(row, false) }
+	follower, err := search.NewFollower(start, terms)
+	if err == nil && last > 0 {
+		finder := search.NewFinder(start)
+		err = finder.Latest(ctx, terms, last, write)
+		finder.Close()
+	}
+	if err := errors.Join(err, start.Close()); err != nil {
+		return err
+	}
+	a.log.Info("waiting for new records in " + db.Dir())
+	for {
+		if err := out.flush(); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(tailPoll):
+		}
+		if err := follower.Check(ctx, db, write); err != nil {
+			return errors.Join(err, out.flush())
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/render"
+)
+
+const (
+	gap         = "  "
+	chartHeight = 5
+	// A bar takes what the columns leave, within these bounds.
+	minBar, maxBar = 8, 30
+	// Text is cut to fit the screen, but not below minText; a trend is shown if text keeps roomyText.
+	minText, roomyText = 12, 40
+)
+
+// Write writes the result as JSON, CSV or a table: on a terminal with bars and sparklines, and with
+// text cut to fit; elsewhere with every value in full. It leaves the notes to the caller.
+func (r Result) Write(out io.Writer, format render.Format, screen render.Screen) error {
+	if format != render.Table {
+		names, rows := r.Flat()
+		return writeRows(out, names, rows, format)
+	}
+	if screen.Width == 0 {
+		return r.writePlain(out)
+	}
+	c := canvas{Screen: screen}
+	c.result(r)
+	_, err := io.WriteString(out, c.text.String())
+	return err
+}
+
+func writeRows(out io.Writer, names []string, rows [][]any, format render.Format) error {
+	writer := render.NewWriter(out, names, render.Options{Format: format, Spreadsheet: true})
+	for _, row := range rows {
+		if err := writer.Row(row...); err != nil {
+			return err
+		}
+	}
+	return writer.Flush()
+}
+
+func (r Result) writePlain(out io.Writer) error {
+	var blocks []string
+	var figures strings.Builder
+	for _, f := range r.Figures {
+		fmt.Fprintf(&figures, "%s: %s\n", f.Name, render.Text(f.Value))
+	}
+	blocks = append(blocks, figures.String())
+	for _, table := range r.Tables {
+		var text strings.Builder
+		names, rows := Result{Tables: []Table{table}}.Flat()
+		if err := writeRows(&text, names, rows, render.Table); err != nil {
+			return err
+		}
+		blocks = append(blocks, text.String())
+	}
+	if r.Snippet != "" {
+		blocks = append(blocks, escapeLines(r.Snippet))
+	}
+	_, err := io.WriteString(out, strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n"))
+	return err
+}
+
+func escapeLines(text string) (escaped string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		escaped += render.Escape(line) + "\n"
+	}
+	return escaped
+}
+
+// canvas gathers what a terminal shows.
+type canvas struct {
+	render.Screen
+	text strings.Builder
+}
+
+func (c *canvas) line(parts ...string) {
+	c.text.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+}
+
+func (c *canvas) result(r Result) {
+	c.line(c.Paint(render.Bold, render.Escape(r.Title)))
+	c.figures(r.Figures)
+	// The overview's rankings share their widths, so that their bars line up.
+	var shared []int
+	if r.Name == overviewName {
+		for _, table := range slices.DeleteFunc(slices.Clone(r.Tables), func(t Table) bool { return t.Step != 0 }) {
+			shared = newGrid(table, shared).widths
+		}
+	}
+	for _, table := range r.Tables {
+		if c.line(); r.Name == overviewName && table.Step != 0 {
+			c.chart(table)
+		} else {
+			c.grid(newGrid(table, shared))
+		}
+	}
+	if r.Snippet != "" {
+		c.line()
+		c.line(c.Paint(render.Dim, "# To make them columns, add this to the profile and build again."))
+		c.text.WriteString(escapeLines(r.Snippet))
+	}
+}
+
+// figures fills lines with them, as words fill a paragraph.
+func (c *canvas) figures(figures []Figure) {
+	var line []string
+	used := 0
+	for _, f := range figures {
+		name, value := strings.ReplaceAll(f.Name, "_", " ")+" ", Show(f.Kind, f.Value)
+		width := len(name) + len(value) + len(gap) + 1
+		if used > 0 && used+width > c.Width {
+			c.line(line...)
+			line, used = nil, 0
+		}
+		line, used = append(line, c.Paint(render.Dim, name), c.Paint(render.Bold, value), gap+" "), used+width
+	}
+	if line != nil {
+		c.line(line...)
+	}
+}
+
+// chart draws a series as columns, merging or widening steps to suit the screen.
+func (c *canvas) chart(t Table) {
+	merged := (len(t.Rows) + c.Width - 1) / c.Width
+	steps := (len(t.Rows) + merged - 1) / merged
+	wide := min(4, c.Width/steps)
+	var counts []int64
+	for rows := range slices.Chunk(t.Rows, merged) {
+		var sum int64
+		for _, row := range rows {
+			sum += asInt(row[1])
+		}
+		counts = append(counts, slices.Repeat([]int64{sum}, wide)...)
+	}
+	c.line(c.Paint(render.Bold, t.Title), gap, c.Paint(render.Dim, fmt.Sprintf("up to %s per %s",
+		Show(Count, slices.Max(counts)), showStep(t.Step*time.Duration(merged)))))
+	for _, line := range chart(counts, chartHeight) {
+		c.line(c.Paint(render.Accent, line))
+	}
+	start, _ := t.Rows[0][0].(time.Time)
+	from, to := Show("", start), Show("", start.Add(t.Step*time.Duration(merged*steps)))
+	c.line(c.Paint(render.Dim, from+strings.Repeat(" ", max(len(gap), len(counts)-len(from)-len(to)))+to))
+}
+
