@@ -148,4 +148,3 @@ func (c *canvas) chart(t Table) {
 	from, to := Show("", start), Show("", start.Add(t.Step*time.Duration(merged*steps)))
 	c.line(c.Paint(render.Dim, from+strings.Repeat(" ", max(len(gap), len(counts)-len(from)-len(to)))+to))
 }
-
