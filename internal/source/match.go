@@ -16,6 +16,8 @@ type Match struct {
 	Stream *Stream
 	// Grown says that the file goes on where Stream ends. Otherwise Stream has all of it.
 	Grown bool
+	// Shorter says that the file is an older copy.
+	Shorter bool
 	// Unproven is how many bytes at the end of an older copy could not be compared.
 	Unproven int64
 	// Fault is why a file that has not grown could not be read to its end.
@@ -24,37 +26,31 @@ type Match struct {
 	Stub *Stream
 }
 
-// Identify finds the stream that a text continues, or is a copy of. It may open the text again in
-// the encoding in which that stream was read.
+// Identify is Match for a text that may have been read in another encoding before. If it is known
+// only in that one, it is opened again in it.
 func (t *Table) Identify(text *Text) Match {
-	if text.Pipe {
-		return Match{}
-	}
-	match := t.match(text)
+	match := t.Match(text)
 	for _, encoding := range t.encodings {
-		if match.Stream != nil || encoding == text.Encoding {
+		if match.Stream != nil || text.Pipe || encoding == text.Encoding {
 			continue
 		}
 		other, err := text.opener.open(text.ctx, text.File, encoding)
 		if err != nil {
 			continue
 		}
-		if match = t.match(other); match.Stream != nil {
-			// A flow's goroutine refers to its text, so none may be running while the two change places.
-			other.Close()
-			text.Close()
-			*text = Text{File: text.File, Head: text.opener.block()[:0], Encoding: encoding, ctx: text.ctx, opener: text.opener, opened: text.opened}
-			if err := text.start(); err != nil {
-				return Match{Stream: match.Stream, Fault: text.explain(err)}
-			}
-			return t.match(text)
+		if match = t.Match(other); match.Stream != nil {
+			*text, *other = *other, *text
 		}
 		other.Close()
 	}
 	return match
 }
 
-func (t *Table) match(text *Text) Match {
+// Match finds the stream that a text continues, or is a copy of.
+func (t *Table) Match(text *Text) Match {
+	if text.Pipe {
+		return Match{}
+	}
 	own := t.byInode[text.Inode]
 	if own != nil && text.flow == nil && own.Length() > blockSize && edgesHold(own, text) {
 		return Match{Stream: own, Grown: text.raw.size-text.skipped > own.Length()}
@@ -79,8 +75,7 @@ func (t *Table) match(text *Text) Match {
 		case r.differs:
 			continue
 		default:
-			var isCopy bool
-			if m.Unproven, isCopy = t.olderCopy(text, c, r); !isCopy {
+			if m.Unproven, m.Shorter = t.olderCopy(text, c, r); !m.Shorter {
 				continue
 			}
 			reach = c.at.Offset - m.Unproven

@@ -13,8 +13,12 @@ import (
 type Stream struct {
 	ID int64 `json:"-"`
 	// Path is the file that it was last read from.
-	Path     string `json:"-"`
+	Path string `json:"-"`
+	// Piped streams cannot be known again, and are not stored.
+	Piped    bool   `json:"-"`
 	Encoding string `json:"encoding,omitempty"`
+	// Detected says that nobody named its format.
+	Detected bool `json:"detected,omitempty"`
 	// Known stands for all that has been read, the pending entry included.
 	Known fingerprint `json:"known"`
 	// Settled is where the entries end that can no longer change. Line and Context hold there.

@@ -49,22 +49,30 @@ func (t *Table) Begin(files []File) {
 	}
 }
 
-// Unchanged returns the stream of a file that has not been written to since it was read, and why
-// it could not be read to its end then. It returns nil for any other file.
-func (t *Table) Unchanged(file File) (s *Stream, fault error) { //nolint:staticcheck // the error is a result, not a failure
-	if s = t.byInode[file.Inode]; s == nil || file.Pipe {
-		return nil, nil
+// Known is what the table has on a file without reading it.
+type Known struct {
+	// Stream is what its inode held last, or nil.
+	Stream *Stream
+	// Unchanged says that it has not been written to since. Fault is then why it could not be read to its end.
+	Unchanged bool
+	Fault     error
+}
+
+// Known looks a file up by its stamp.
+func (t *Table) Known(file File) Known {
+	s := t.byInode[file.Inode]
+	if s == nil || file.Pipe {
+		return Known{}
 	}
-	h, _ := s.holder(file.Inode)
-	switch {
+	switch h, _ := s.holder(file.Inode); {
 	case h.Size != file.Size || h.Modified != file.Modified:
-		return nil, nil
 	case h.Changed != file.Changed && (h.Edges == 0 || h.Fault != "" || h.Edges != edgesAt(file)):
-		return nil, nil
 	case h.Fault != "":
-		return s, errors.New(h.Fault)
+		return Known{s, true, errors.New(h.Fault)}
+	default:
+		return Known{Stream: s, Unchanged: true}
 	}
-	return s, nil
+	return Known{Stream: s}
 }
 
 func edgesAt(file File) uint64 {

@@ -109,7 +109,7 @@ func (t *Text) start() (err error) {
 	start = start[:n]
 	if t.Compressed = codecOf(start) != nil; t.Compressed || needsDecoder(start, t.Encoding) {
 		t.edges = edges(t.raw.file, t.Size)
-		t.flow = t.opener.startFlow(t.ctx, 0, t.fromStart)
+		t.flow = t.opener.startFlow(t.ctx, 0, t.fromStart())
 		return t.fillHead()
 	}
 	return t.startPlain(start)
@@ -146,9 +146,10 @@ func (t *Text) openPipe() (io.Reader, error) {
 	return decode(pipe, t.Encoding)
 }
 
-// fromStart returns a reader of the whole text that shares no position with t.
-func (t *Text) fromStart() (io.Reader, error) {
-	return decode(io.NewSectionReader(&steady{file: t.raw.file, size: t.raw.size}, 0, t.raw.size), t.Encoding)
+// fromStart returns what opens a reader of the whole text, which shares nothing but the file with t.
+func (t *Text) fromStart() func() (io.Reader, error) {
+	raw, encoding := io.NewSectionReader(&steady{file: t.raw.file, size: t.raw.size}, 0, t.raw.size), t.Encoding
+	return func() (io.Reader, error) { return decode(raw, encoding) }
 }
 
 // fillHead leaves a flow's error for the read that comes to it.
@@ -173,7 +174,7 @@ func (t *Text) Reopen() (io.ReadCloser, error) {
 	if len(t.Head) < blockSize {
 		return io.NopCloser(bytes.NewReader(t.Head)), nil
 	}
-	r, err := t.fromStart()
+	r, err := t.fromStart()()
 	return io.NopCloser(swapError{contextReader{t.ctx, r}, io.ErrUnexpectedEOF, io.EOF}), err
 }
 
@@ -212,7 +213,7 @@ func (t *Text) peek() ([]byte, error) {
 	}
 	if t.flow != nil && t.at < t.windowAt {
 		t.flow.close(false)
-		t.flow, t.windowAt, t.window = t.opener.startFlow(t.ctx, 0, t.fromStart), 0, t.window[:0]
+		t.flow, t.windowAt, t.window = t.opener.startFlow(t.ctx, 0, t.fromStart()), 0, t.window[:0]
 	}
 	for t.at < t.windowAt || t.at >= t.windowAt+int64(len(t.window)) {
 		if err := t.moveWindow(); err != nil {

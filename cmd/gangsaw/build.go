@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/coordinator"
+)
+
+func (a *app) buildCommand() *cobra.Command {
+	return a.loadCommand(false, &cobra.Command{
+		Use:     "build-database [PATH...]",
+		Aliases: []string{"build"},
+		Short:   "Build the database afresh from log files",
+		Long: `Build the database afresh. The old one stays whole, and readable, until the new
+one is complete; records from live input are kept.
+
+A PATH is a file, a directory, a glob (** too) or - for standard input, plain or
+compressed with gzip, zstd, bzip2 or xz. PATHs replace the profile's sources. With
+neither, the sources and settings that the database remembers are used.`,
+		Example: `  gangsaw build /var/log/nginx
+  gangsaw build 'logs/**/*.gz' --timezone Europe/Berlin
+  journalctl -o json | gangsaw build -
+  gangsaw -p web -a bd`,
+	})
+}
+
+// loadCommand completes build-database or update-database.
+func (a *app) loadCommand(update bool, cmd *cobra.Command) *cobra.Command {
+	a.parsingFlags(cmd)
+	strict := strictFlag(cmd)
+	wait := cmd.Flags().Bool("wait", false, "wait for another writer of the database to finish")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		options, err := a.loadOptions(paths, update)
+		if err != nil {
+			return err
+		}
+		options.Wait = *wait
+		summary, err := a.load(cmd.Context(), options, update)
+		if err != nil {
+			return err
+		}
+		if err := a.printSummary(summary, options.Settings.Database.Directory, update); err != nil {
+			return err
+		}
+		return verdict(summary, *strict)
+	}
+	return cmd
+}
+
+func (a *app) load(ctx context.Context, options coordinator.Options, update bool) (coordinator.Summary, error) {
+	defer a.showProgress(&options)()
+	if update {
+		return coordinator.Update(ctx, options)
+	}
+	return coordinator.Build(ctx, options)
+}
+
+func strictFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("strict", false, "end with status 3 if any line is rejected")
+}
+
+// verdict returns what gives a finished run its exit status.
+func verdict(summary coordinator.Summary, strict bool) error {
+	switch {
+	case strict && summary.Rejected > 0:
+		return fmt.Errorf("%w: %s, and --strict is given", errPartial, counted(summary.Rejected, "reject"))
+	case len(summary.Problems) > 0:
+		return errPartial
+	}
+	return nil
+}

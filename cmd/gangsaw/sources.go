@@ -1,0 +1,108 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/source"
+)
+
+// runOptions is for a run that has no database to remember anything. PATHs replace the sources of s.
+func (a *app) runOptions(s settings.Settings, paths []string) (options coordinator.Options, err error) {
+	for _, path := range paths {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != source.Stdin && !source.IsPattern(path) {
+			return options, fault.Usagef("%s: no such file or directory; check the path", path)
+		}
+	}
+	if len(paths) > 0 {
+		if s.Sources, err = coordinator.Paths(paths...); err != nil {
+			return options, err
+		}
+	}
+	options = coordinator.Options{Settings: s, Stdin: a.stdin, Log: a.log}
+	options.Executable, err = os.Executable()
+	return options, err
+}
+
+// loadOptions is runOptions with what the database remembers standing in for a profile. A run with
+// PATHs takes over only what must hold for all records alike. One that adds to the database adds
+// its PATHs to the remembered sources.
+func (a *app) loadOptions(paths []string, adds bool) (coordinator.Options, error) {
+	given, err := a.settings()
+	if err != nil {
+		return coordinator.Options{}, err
+	}
+	dir := given.Database.Directory
+	// Whatever is wrong with the database, opening it to write says so.
+	text, _ := coordinator.Remembered(dir)
+	if a.profile != "" && (len(paths) > 0 || len(given.Sources) > 0) || text == "" {
+		return a.runOptions(given, paths)
+	}
+	old, err := settings.Load(settings.Options{Remembered: text})
+	if err != nil {
+		return coordinator.Options{}, err
+	}
+	if a.profile != "" {
+		given.Sources = old.Sources
+		return a.runOptions(given, nil)
+	}
+	base := old
+	if len(paths) > 0 {
+		base = lasting(old)
+	}
+	if f := given.Format; f.ApacheLogFormat+f.NginxLogFormat+f.Regex+f.Grok != "" {
+		// There is one user format at a time.
+		base.Format = settings.Format{Timezone: base.Format.Timezone, Encoding: base.Format.Encoding}
+	}
+	s, err := a.settingsOver(base.Text())
+	if err != nil {
+		return coordinator.Options{}, err
+	}
+	s.Database.Directory = dir
+	options, err := a.runOptions(s, paths)
+	if err == nil && adds && len(paths) > 0 {
+		options.Remember = new(joined(old, options.Settings))
+	}
+	return options, err
+}
+
+// lasting returns the settings that carry over to a run with other PATHs.
+func lasting(old settings.Settings) settings.Settings {
+	s := settings.Default()
+	s.Format, s.Columns, s.Filters, s.Database.Retention = old.Format, old.Columns, old.Filters, old.Database.Retention
+	s.Format.Name, s.Format.Encoding = "", ""
+	return s
+}
+
+// joined returns now, with the old sources that are still of use before its own.
+func joined(old, now settings.Settings) settings.Settings {
+	if len(now.Sources) == 1 && now.Sources[0].Pathname == source.Stdin {
+		return old
+	}
+	named := map[string]bool{}
+	for _, s := range now.Sources {
+		named[s.Pathname] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(old.Sources), func(s settings.Source) bool {
+		_, err := os.Stat(s.Pathname)
+		return named[s.Pathname] || errors.Is(err, fs.ErrNotExist) && !s.Regex && !source.IsPattern(s.Pathname)
+	})
+	// What was said of some files is not forced on the others. Each keeps its own as it grows.
+	if len(others) > 0 && old.Format.Name != now.Format.Name {
+		now.Format.Name = ""
+	}
+	if len(others) > 0 && old.Format.Encoding != now.Format.Encoding {
+		now.Format.Encoding = ""
+	}
+	now.Sources = slices.Concat(others, now.Sources)
+	for i := range now.Sources {
+		now.Sources[i].Name = strconv.Itoa(i)
+	}
+	return now
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/render"
+)
+
+func (a *app) printSummary(s coordinator.Summary, dir string, update bool) error {
+	switch a.output {
+	case render.JSON:
+		return json.NewEncoder(a.stdout).Encode(s)
+	case render.CSV:
+		rows := a.rows("files", "bytes", "lines", "records", "continued", "rejected", "filtered", "ignored", "seconds")
+		if err := rows.Row(s.Files, s.Bytes, s.Lines, s.Records, s.Continued, s.Rejected, s.Filtered, s.Ignored, s.Seconds); err != nil {
+			return err
+		}
+		return rows.Flush()
+	default:
+		_, err := io.WriteString(a.stdout, describeSummary(s, render.Escape(dir), update))
+		return err
+	}
+}
+
+func describeSummary(s coordinator.Summary, dir string, update bool) string {
+	if update && s.Files == 0 {
+		return fmt.Sprintf("Nothing new for %s.\n", dir)
+	}
+	var text strings.Builder
+	lastLabel := ""
+	row := func(label, format string, args ...any) {
+		shown := label
+		if label == lastLabel {
+			shown = ""
+		}
+		lastLabel = label
+		fmt.Fprintf(&text, "  %-8s %s\n", shown, fmt.Sprintf(format, args...))
+	}
+	verb := "Built"
+	if update {
+		verb = "Updated"
+	}
+	fmt.Fprintf(&text, "%s %s: %s from %s (%s) in %.2f s\n", verb, dir,
+		counted(s.Records, "record"), counted(int64(s.Files), "file"), humanize.Bytes(uint64(s.Bytes)), s.Seconds)
+	row("lines", "%s = %s + %s continued + %s rejected + %s filtered + %s ignored", humanize.Comma(s.Lines), counted(s.Records, "record"),
+		humanize.Comma(s.Continued), humanize.Comma(s.Rejected), humanize.Comma(s.Filtered), humanize.Comma(s.Ignored))
+	for _, name := range slices.SortedFunc(maps.Keys(s.Formats), func(a, b string) int {
+		return cmp.Or(s.Formats[b]-s.Formats[a], cmp.Compare(a, b))
+	}) {
+		row("formats", "%s: %s", name, formatFiles(s, name))
+	}
+	if s.Copies > 0 {
+		row("copies", "%s held only lines that were read from another", counted(int64(s.Copies), "file"))
+	}
+	var parsed int64
+	for _, server := range s.Servers {
+		parsed += server.Records
+	}
+	for _, server := range s.Servers {
+		address := render.Escape(server.Address)
+		if server.Spawned {
+			address += " (spawned)"
+		}
+		row("servers", "%s: %s, %s, %.0f%%", address, counted(server.Chunks, "chunk"), counted(server.Records, "record"),
+			100*float64(server.Records)/float64(max(parsed, 1)))
+	}
+	if s.Rejected > 0 {
+		row("rejects", `list them with: gangsaw query --db '%s' "select * from rejects"`, strings.ReplaceAll(dir, "'", `'\''`))
+	}
+	return text.String()
+}
+
+// formatFiles counts the files that got a format, and names the first few.
+func formatFiles(s coordinator.Summary, format string) string {
+	names := slices.Clone(s.Examples[format])
+	if len(names) < s.Formats[format] {
+		names = append(names, "...")
+	}
+	return fmt.Sprintf("%s (%s)", counted(int64(s.Formats[format]), "file"), render.Escape(strings.Join(names, ", ")))
+}

@@ -1,0 +1,124 @@
+// Package coordinator reads logs, has parse servers parse them, and merges the results in input
+// order into a database, so that every line counts once.
+//
+// Build, Update and Parse each do one run. A Session stays open, for a program that follows files
+// and takes live input.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/source"
+)
+
+// Settings is a profile in typed form. Start from LoadSettings.
+type Settings = settings.Settings
+
+// Source is one member of a profile's log.source.
+type Source = settings.Source
+
+// LoadSettings reads a profile, given by path or name. With none it returns the defaults.
+func LoadSettings(profile string) (Settings, error) {
+	return settings.Load(settings.Options{Profile: profile})
+}
+
+// Paths makes sources of files, directories (which are walked), globs and "-" for standard input.
+func Paths(paths ...string) ([]Source, error) {
+	sources := make([]Source, len(paths))
+	for i, path := range paths {
+		sources[i] = Source{Name: strconv.Itoa(i), Type: "local", Pathname: path}
+		if path == source.Stdin {
+			continue
+		}
+		info, err := os.Stat(path)
+		sources[i].Subdirectories = err == nil && info.IsDir()
+		if sources[i].Pathname, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// Options says what to read, and how. Only Settings is needed.
+type Options struct {
+	Settings Settings
+	// Remember, if set, is what the database remembers in place of Settings.
+	Remember *Settings
+	// Executable is the gangsaw binary to spawn as parse servers. Without it, this process does their work.
+	Executable string
+	// Workers, if set, is how many chunks are parsed at once when that is done in this process.
+	Workers int
+	// Wait waits for another writer of the database to finish, which is otherwise an error.
+	Wait bool
+	// Stdin is what the source "-" reads; by default, the process's standard input.
+	Stdin io.Reader
+	// Log gets the warnings.
+	Log *slog.Logger
+	// Progress is called as files are read, with how many of their bytes have been and how many
+	// there are to read. The total is 0 if a pipe makes it unknown.
+	Progress func(done, total int64)
+}
+
+func (o Options) withDefaults() Options {
+	if o.Stdin == nil {
+		o.Stdin = os.Stdin
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	if o.Progress == nil {
+		o.Progress = func(int64, int64) {}
+	}
+	return o
+}
+
+// Build makes the database afresh from the sources. It keeps the records of live input. If it
+// fails, the old database is whole.
+func Build(ctx context.Context, options Options) (Summary, error) {
+	return runOnce(ctx, options.withDefaults(), true)
+}
+
+// Update adds what is new in the sources, and creates the database if there is none. If it fails,
+// the next one goes on from its last commit.
+func Update(ctx context.Context, options Options) (Summary, error) {
+	return runOnce(ctx, options.withDefaults(), false)
+}
+
+func runOnce(ctx context.Context, options Options, rebuild bool) (summary Summary, err error) {
+	// All that can be wrong with the command is found before a database is made.
+	job, err := newRecipe(options)
+	if err != nil {
+		return summary, err
+	}
+	listing, err := job.listSome(ctx)
+	if err != nil {
+		return summary, err
+	}
+	db, err := openDatabase(ctx, job, rebuild)
+	if err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, db.close()) }()
+	if options.Wait {
+		if listing, err = job.list(ctx); err != nil {
+			return summary, err
+		}
+	}
+	if summary, err = db.update(ctx, listing, true); err != nil {
+		return summary, err
+	}
+	db.pipeline.close() // The servers' memory is better spent on compaction.
+	if err := db.maintain(ctx); ctx.Err() != nil {
+		return summary, ctx.Err()
+	} else if err != nil {
+		options.Log.Warn("all that was read is stored, but tidying the database failed: " + err.Error())
+	}
+	return summary, nil
+}

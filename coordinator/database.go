@@ -1,0 +1,228 @@
+package coordinator
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gangsaw/gangsaw/internal/source"
+	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/timerange"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// The named values of a database.
+const (
+	settingsName  = "settings"
+	treatmentName = "treatment"
+	positionName  = "position/" // followed by a live input's name
+)
+
+// Remembered returns the profile that a database remembers, or "" if there is no database.
+func Remembered(dir string) (string, error) {
+	db, err := store.Open(dir)
+	if errors.Is(err, store.ErrNoDatabase) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	text, err := db.Get(settingsName)
+	return string(text), errors.Join(err, db.Close())
+}
+
+// database is a writer with the pipeline that feeds it.
+type database struct {
+	*pipeline
+	writer  *store.Writer
+	rebuild bool
+	// files is nil after an update has failed, since it then knows more than was submitted.
+	files *fileReader
+	live  liveStreams
+}
+
+func openDatabase(ctx context.Context, r *recipe, rebuild bool) (*database, error) {
+	writer, err := store.OpenWriter(ctx, r.Settings.Database.Directory, store.Options{Rebuild: rebuild, Wait: r.Wait, Log: r.Log})
+	if err != nil {
+		return nil, err
+	}
+	db := &database{writer: writer, rebuild: rebuild}
+	if err := db.start(r); err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	return db, nil
+}
+
+func (db *database) start(r *recipe) error {
+	if err := db.remember(r); err != nil {
+		return err
+	}
+	cursors, err := db.cursors()
+	if err != nil {
+		return err
+	}
+	ledger, err := newLedger(r, db.writer, cursors)
+	if err != nil {
+		return err
+	}
+	if db.pipeline, err = startPipeline(r, ledger, db.writer.Schema(), db.writer.NextSeq()); err != nil {
+		return err
+	}
+	db.files, db.live = newFileReader(db.pipeline, fileStreams(cursors)), newLiveStreams(cursors)
+	if db.rebuild {
+		// A rebuild is the cure for damaged cursors, so it goes on without them.
+		rows, _ := db.writer.PreviousStreams()
+		if previous, _ := decodeCursors(rows); len(previous) > 0 {
+			db.files.previous = source.NewTable(fileStreams(previous))
+		}
+	}
+	return nil
+}
+
+func (db *database) cursors() ([]*cursor, error) {
+	rows, err := db.writer.Streams()
+	if err != nil {
+		return nil, err
+	}
+	return decodeCursors(rows)
+}
+
+func fileStreams(cursors []*cursor) (streams []*source.Stream) {
+	for _, c := range cursors {
+		if c.ID > 0 {
+			streams = append(streams, c.Stream)
+		}
+	}
+	return streams
+}
+
+func (db *database) close() error {
+	db.pipeline.close()
+	return db.writer.Close()
+}
+
+// treatment is what a build did to its records that no later update can redo.
+type treatment struct{ Format, Filters uint64 }
+
+func treatmentOf(plan *pb.Plan) treatment {
+	hash := func(part *pb.Plan) uint64 {
+		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(part) // Compile has checked it.
+		return xxh3.Hash(encoded)
+	}
+	return treatment{hash(&pb.Plan{Zone: plan.GetZone(), UserFormat: plan.GetUserFormat()}), hash(&pb.Plan{Filters: plan.GetFilters()})}
+}
+
+func changedSinceBuild(what string) string {
+	return what + " changed since the build: old records keep the old treatment; build-database reads them again"
+}
+
+// remember puts the settings into the first commit, so that a bare update can finish a broken-off run.
+func (db *database) remember(r *recipe) error {
+	kept := r.Settings
+	if r.Remember != nil {
+		kept = *r.Remember
+	}
+	kept.Sources = slices.DeleteFunc(slices.Clone(kept.Sources), func(s Source) bool { return s.Pathname == source.Stdin })
+	old, err := db.writer.Get(settingsName)
+	if err != nil {
+		return err
+	}
+	if text := []byte(kept.Text()); !bytes.Equal(text, old) && (db.rebuild || old == nil || len(kept.Sources) > 0) {
+		db.writer.Put(settingsName, text)
+	}
+
+	stored, err := db.writer.Get(treatmentName)
+	if err != nil {
+		return err
+	}
+	now, built := treatmentOf(r.plan), treatment{}
+	if db.rebuild || json.Unmarshal(stored, &built) != nil {
+		stored, err = json.Marshal(now)
+		db.writer.Put(treatmentName, stored)
+		return err
+	}
+	if now.Format != built.Format {
+		r.Log.Warn(changedSinceBuild("the format or time zone has"))
+	}
+	if now.Filters != built.Filters {
+		r.Log.Warn(changedSinceBuild("the filters have"))
+	}
+	return nil
+}
+
+// update reads the files to their last commit, and ends a rebuild. Unless the run is to be
+// recorded, one that finds nothing new writes nothing.
+func (db *database) update(ctx context.Context, listing source.Listing, recorded bool) (Summary, error) {
+	ctx, cancel := db.within(ctx)
+	defer cancel()
+	if db.files == nil {
+		if err := db.sync(ctx, nil); err != nil {
+			return Summary{}, err
+		}
+		cursors, err := db.cursors()
+		if err != nil {
+			return Summary{}, err
+		}
+		db.files = newFileReader(db.pipeline, fileStreams(cursors))
+	}
+	files := db.files
+	db.files = nil
+	summary, err := files.read(ctx, listing, db.rebuild, recorded)
+	if err != nil {
+		return summary, err
+	}
+	if files.previous != nil && summary.Lines == 0 && len(summary.Problems) > 0 {
+		db.Log.Warn("no file could be read, so the old database stays as it is")
+		return summary, nil
+	}
+	db.files, files.previous = files, nil
+	if !recorded {
+		return summary, nil
+	}
+	if err := db.record(summary); err != nil {
+		return summary, err
+	}
+	db.rebuild = false
+	return summary, nil
+}
+
+func (db *database) record(summary Summary) error {
+	command := "update-database"
+	if db.rebuild {
+		command = "build-database"
+	}
+	summary.Problems = summary.Problems[:min(len(summary.Problems), maxWarnings)]
+	run, err := json.Marshal(struct {
+		Command  string    `json:"command"`
+		Finished time.Time `json:"finished"`
+		Summary
+	}{command, time.Now().UTC().Truncate(time.Second), summary})
+	if err != nil {
+		return err
+	}
+	db.writer.Put(store.LastRunName, run)
+	return db.writer.Finish()
+}
+
+// maintain applies retention and merges small segments.
+func (db *database) maintain(ctx context.Context) error {
+	if db.rebuild {
+		return nil // It was given up.
+	}
+	if keep := db.Settings.Database.Retention; keep > 0 {
+		expiry, err := db.writer.Expire(ctx, timerange.Range{Until: time.Now().Add(-keep)})
+		if err != nil {
+			return err
+		}
+		if expiry.Records > 0 {
+			db.Log.Info(fmt.Sprintf("retention removed %d record(s)", expiry.Records))
+		}
+	}
+	return db.writer.Compact(ctx)
+}

@@ -1,0 +1,104 @@
+package coordinator
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gangsaw/gangsaw/internal/columnar"
+	"github.com/gangsaw/gangsaw/internal/eventtype"
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/store"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// undoName is the named value that says how to take pending entries out of the stored event types.
+const undoName = "event_types_undo"
+
+// eventTypes keeps the learner in step with the catalog. Pending entries need types too, but half
+// a line must teach nothing, or the types would depend on when updates ran. So they teach a copy
+// of the learner, whose rows are stored together with what undoes them.
+type eventTypes struct {
+	writer  *store.Writer
+	learner *eventtype.Learner
+	rows    map[int64][]byte // the learner's own
+	undo    map[int64][]byte // those of them that the copy has changed; nil for a row that it added
+}
+
+func loadEventTypes(writer *store.Writer) (*eventTypes, error) {
+	t := &eventTypes{writer: writer, rows: map[int64][]byte{}, undo: map[int64][]byte{}}
+	stored, err := writer.EventTypes()
+	if err != nil {
+		return nil, err
+	}
+	undo, err := writer.Get(undoName)
+	if err != nil {
+		return nil, err
+	}
+	if len(stored) == 0 && undo != nil {
+		writer.Put(undoName, nil) // A rebuild has dropped the rows.
+	} else if undo != nil {
+		if err := json.Unmarshal(undo, &t.undo); err != nil {
+			return nil, fmt.Errorf("the database's event types are damaged (%w); build-database makes them afresh", err)
+		}
+	}
+	for _, row := range stored {
+		if own, changed := t.undo[row.ID]; !changed {
+			t.rows[row.ID] = row.Value
+		} else if own != nil {
+			t.rows[row.ID] = own
+		}
+	}
+	t.learner, err = t.copyLearner()
+	return t, err
+}
+
+func (t *eventTypes) copyLearner() (*eventtype.Learner, error) {
+	rows := make([]eventtype.Row, 0, len(t.rows))
+	for id, value := range t.rows {
+		rows = append(rows, eventtype.Row{ID: id, Value: value})
+	}
+	return eventtype.Load(rows)
+}
+
+// save stores what has been learnt, and reports whether the pending entries need their types anew.
+func (t *eventTypes) save() (outdated bool) {
+	changes := t.learner.Changes()
+	for _, row := range changes {
+		t.rows[row.ID] = row.Value
+	}
+	t.writer.SetEventTypes(changes)
+	return len(changes) > 0 && len(t.undo) > 0
+}
+
+// assignProvisional follows save.
+func (t *eventTypes) assignProvisional(result *pb.Result) error {
+	for id := range t.undo {
+		t.writer.SetEventTypes([]eventtype.Row{{ID: id, Value: t.rows[id]}})
+	}
+	clear(t.undo)
+	if len(result.GetShapes()) > 0 {
+		learner, err := t.copyLearner()
+		if err != nil {
+			return err
+		}
+		if err := assignTypes(learner, result); err != nil {
+			return err
+		}
+		changes := learner.Changes()
+		for _, row := range changes {
+			t.undo[row.ID] = t.rows[row.ID]
+		}
+		t.writer.SetEventTypes(changes)
+	}
+	undo, err := json.Marshal(t.undo)
+	t.writer.Put(undoName, undo)
+	return err
+}
+
+// assignTypes replaces the result's shape numbers by event types.
+func assignTypes(learner *eventtype.Learner, result *pb.Result) error {
+	if len(result.GetShapes()) == 0 {
+		return nil
+	}
+	return columnar.MapInts(result.GetRecords(), record.EventType, learner.Assign(result.GetShapes()))
+}

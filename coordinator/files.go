@@ -1,0 +1,240 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"time"
+
+	"github.com/gangsaw/gangsaw/chunker"
+	"github.com/gangsaw/gangsaw/internal/source"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// fileReader turns files into jobs, one run at a time. What it knows of the streams is ahead of
+// the database by the jobs under way.
+type fileReader struct {
+	*pipeline
+	table *source.Table
+	// previous, in a rebuild, has the old generation's streams, whose ids carry over.
+	previous *source.Table
+	opener   *source.Opener
+	chunker  *chunker.Chunker
+	warner   warner
+	// pending holds the streams that have a pending entry, with its size.
+	pending      map[*source.Stream]int
+	pendingBytes int
+	// final says that no later run will come, so no entry is left pending.
+	final  bool
+	allNew bool
+	run    *fileRun
+}
+
+func newFileReader(p *pipeline, streams []*source.Stream) *fileReader {
+	f := &fileReader{
+		pipeline: p, table: source.NewTable(streams), pending: map[*source.Stream]int{}, allNew: len(streams) == 0,
+		opener: &source.Opener{Encoding: p.encoding, Stdin: p.Stdin, ReadAhead: readAheadBudget / openFiles()},
+		warner: warner{log: p.Log},
+	}
+	f.warner.endRun()
+	f.chunker = chunker.New(int(p.Settings.Processing.ChunkSize), int(p.plan.GetMaxEntryBytes()),
+		func(chunk *pb.Chunk, release func()) error { return f.run.send(chunk, release) })
+	for _, s := range streams {
+		f.track(s)
+	}
+	return f
+}
+
+// fileRun is one pass over the sources.
+type fileRun struct {
+	*fileReader
+	ctx     context.Context
+	build   bool
+	summary Summary
+	// held has the inodes of the files to read that held a stream before.
+	held     map[source.Inode]bool
+	accounts map[int64]*account
+	order    []*account
+	failures filterFailures
+	// steps belong to the chunk that is being filled.
+	steps []step
+	sent  bool
+	// sealed is a stream whose last entry settles unless the very next file continues it.
+	sealed *source.Stream
+
+	done, total int64
+	current     *source.Text
+}
+
+// read returns once all is committed. After an error the reader is of no further use.
+func (f *fileReader) read(ctx context.Context, listing source.Listing, build, alwaysCommit bool) (Summary, error) {
+	started := time.Now()
+	r := &fileRun{
+		fileReader: f, ctx: ctx, build: build, summary: Summary{Formats: map[string]int{}, Examples: map[string][]string{}, Problems: []string{}},
+		held: map[source.Inode]bool{}, accounts: map[int64]*account{}, failures: filterFailures{},
+	}
+	f.run = r
+	defer func() { f.run = nil }()
+	for _, err := range listing.Unreadable {
+		r.problem(err)
+	}
+	if err := r.prefetch(r.changed(listing.Files), r.visit); err != nil {
+		return Summary{}, err
+	}
+	if err := r.settleDue(); err != nil {
+		return Summary{}, err
+	}
+	if err := r.chunker.Flush(); err != nil {
+		return Summary{}, err
+	}
+	if r.sent || len(r.steps) > 0 || alwaysCommit {
+		if err := r.sync(ctx, r.steps); err != nil {
+			return Summary{}, err
+		}
+	}
+	f.allNew = f.allNew && len(r.order) == 0
+	r.sumUp()
+	r.summary.Seconds = math.Round(time.Since(started).Seconds()*1000) / 1000
+	return r.summary, nil
+}
+
+// changed returns the files that have to be opened.
+func (r *fileRun) changed(files []source.File) (changed []source.File) {
+	r.table.Begin(files)
+	pipes := false
+	for _, file := range files {
+		known := r.table.Known(file)
+		if known.Stream != nil {
+			r.noteOtherFormat(known.Stream)
+		}
+		if known.Unchanged {
+			r.problem(known.Fault)
+			continue
+		}
+		changed, pipes = append(changed, file), pipes || file.Pipe
+		r.held[file.Inode] = known.Stream != nil
+		r.total += file.Size
+	}
+	if pipes {
+		r.total = 0
+	}
+	return changed
+}
+
+func (r *fileRun) send(chunk *pb.Chunk, release func()) error {
+	j := &job{chunk: chunk, steps: r.steps}
+	r.steps, r.sent = nil, true
+	if r.current != nil {
+		r.Progress(r.done+r.current.Progress(), r.total)
+	}
+	return r.submit(r.ctx, j, release)
+}
+
+func (r *fileRun) visit(o opened) error {
+	defer func() {
+		r.done, r.current = r.done+o.file.Size, nil
+		r.Progress(r.done, r.total)
+	}()
+	if o.err != nil {
+		r.problem(o.err)
+		return nil
+	}
+	r.current = o.text
+	match := r.table.Identify(o.text)
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	if match.Stream != r.sealed || !match.Grown {
+		if err := r.settle(r.sealed); err != nil {
+			return err
+		}
+	}
+	r.sealed = nil
+	if stub := match.Stub; stub != nil {
+		r.table.Remove(stub)
+		stub.Rewind()
+		r.track(stub)
+		r.steps = append(r.steps, step{stream: snapshot(stub), account: r.account(match.Stream), advanced: true, removed: true})
+	}
+	if r.build {
+		r.summary.Files++
+	}
+	if match.Stream != nil && !match.Grown {
+		r.passCopy(o.text, match)
+		return nil
+	}
+	return r.readOn(o, match.Stream)
+}
+
+// passCopy notes a file that holds nothing new.
+func (r *fileRun) passCopy(text *source.Text, match source.Match) {
+	s := match.Stream
+	if !r.held[text.Inode] {
+		r.summary.Copies++
+	}
+	if match.Unproven > 0 && match.Fault == nil {
+		r.warner.warn("were taken for older copies", fmt.Sprintf(
+			"%s is taken for an older copy of %s, which is gone, so its last %d bytes could not be compared; if it is another log, build-database reads it",
+			text.Path, s.Path, match.Unproven))
+	}
+	r.problem(match.Fault)
+	r.hold(s, text, match.Fault)
+	if text.Compressed && !match.Shorter && match.Fault == nil && s.Pending != nil && !s.InPlainFile() {
+		r.sealed = s
+	}
+}
+
+func (r *fileRun) hold(s *source.Stream, text *source.Text, fault error) {
+	if left := r.table.Hold(s, text, fault); left != nil {
+		r.steps = append(r.steps, step{stream: snapshot(left)})
+	}
+	r.steps = append(r.steps, step{stream: snapshot(s)})
+}
+
+func (r *fileRun) account(s *source.Stream) *account {
+	a := r.accounts[s.ID]
+	if a == nil {
+		a = &account{path: s.Path, failures: r.failures}
+		r.accounts[s.ID], r.order = a, append(r.order, a)
+	}
+	return a
+}
+
+// problem reports why a file was not read to its end, unless err is nil. A file that is rotated
+// away under a run is no fault of the run: what it held is under another name by the next.
+func (r *fileRun) problem(err error) {
+	switch {
+	case err == nil:
+	case errors.Is(err, fs.ErrNotExist):
+		r.warner.warn("changed during the run", err.Error()+"; it was removed or renamed during the run")
+	case errors.Is(err, source.ErrChanged):
+		r.warner.warn("changed during the run", err.Error())
+	default:
+		r.summary.Problems = append(r.summary.Problems, err.Error())
+		r.warner.warn("could not be read in full", err.Error())
+	}
+}
+
+func (r *fileRun) sumUp() {
+	for _, a := range r.order {
+		r.summary.Counts = r.summary.plus(a.read.beyond(a.replaced))
+		if a.invalidLine > 0 {
+			r.warner.warn("hold bytes that are not UTF-8", fmt.Sprintf(
+				"%s:%d holds bytes that are not UTF-8, which are stored as U+FFFD; if the file has another encoding, name it with --encoding, such as --encoding latin1",
+				a.path, a.invalidLine))
+		}
+		if a.fromStart && a.read.Rejected > 0 && a.read.Records+a.read.Filtered == 0 {
+			message := fmt.Sprintf("%s gave only rejects as %s (line %d: %s); name its format with --format, or keep each line with --format lines",
+				a.path, a.format, a.rejectLine, a.rejectReason)
+			r.summary.Problems = append(r.summary.Problems, message)
+			r.warner.warn("gave only rejects", message)
+		}
+	}
+	for _, message := range r.failures.messages() {
+		r.Log.Warn(message)
+	}
+	r.warner.endRun()
+	r.summary.Servers = serversOf(r.pool)
+}

@@ -1,0 +1,165 @@
+package coordinator
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gangsaw/gangsaw/internal/columnar"
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/source"
+	"github.com/gangsaw/gangsaw/internal/store"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// cursor is a stream's row in the catalog.
+type cursor struct {
+	*source.Stream
+	// PendingSeq and Counted are the pending entry's place, and what a summary has counted for it.
+	PendingSeq int64  `json:"pending_seq,omitempty"`
+	Counted    Counts `json:"counted,omitzero"`
+
+	// uncounted is the account that the pending entry is still to be entered in.
+	uncounted *account
+}
+
+func decodeCursors(rows []store.Stream) ([]*cursor, error) {
+	cursors := make([]*cursor, len(rows))
+	for i, row := range rows {
+		cursors[i] = &cursor{Stream: &source.Stream{ID: row.ID, Path: row.Source}}
+		if err := json.Unmarshal(row.State, cursors[i]); err != nil {
+			return nil, fmt.Errorf("the database's position in %s is damaged (%w); build-database makes it afresh", row.Source, err)
+		}
+	}
+	return cursors, nil
+}
+
+// ledger is the sink that writes to a database.
+type ledger struct {
+	*recipe
+	writer *store.Writer
+	types  *eventTypes
+	schema record.Schema
+	// changed holds the cursors to write at the next commit, and pending those with a pending entry.
+	changed, pending map[int64]*cursor
+	// stale says that the provisional segment no longer shows the pending entries.
+	stale bool
+}
+
+func newLedger(r *recipe, writer *store.Writer, cursors []*cursor) (*ledger, error) {
+	types, err := loadEventTypes(writer)
+	l := &ledger{recipe: r, writer: writer, types: types, changed: map[int64]*cursor{}, pending: map[int64]*cursor{}}
+	for _, c := range cursors {
+		if c.Pending != nil {
+			l.pending[c.ID] = &cursor{Stream: snapshot(c.Stream), PendingSeq: c.PendingSeq, Counted: c.Counted}
+		}
+	}
+	return l, err
+}
+
+func snapshot(s *source.Stream) *source.Stream { return new(*s) }
+
+func (l *ledger) merge(j *job, result *pb.Result) error {
+	if result != nil {
+		if err := assignTypes(l.types.learner, result); err != nil {
+			return err
+		}
+		if err := l.writer.Append(j.schema, result); err != nil {
+			return err
+		}
+	}
+	l.schema = j.schema
+	l.writer.SetNextSeq(j.nextSeq)
+	for name, value := range j.values {
+		l.writer.Put(name, value)
+	}
+	for _, s := range j.steps {
+		if s.stream != nil {
+			l.apply(s)
+		}
+	}
+	return nil
+}
+
+func (l *ledger) apply(s step) {
+	id := s.stream.ID
+	next, old := &cursor{Stream: s.stream}, l.pending[id]
+	switch {
+	case s.advanced:
+		if old != nil {
+			s.account.replaced = s.account.replaced.plus(old.Counted)
+		}
+		next.PendingSeq, next.uncounted = s.pendingSeq, s.account
+		l.stale = l.stale || old != nil || next.Pending != nil
+	case old != nil:
+		next.PendingSeq, next.Counted, next.uncounted = old.PendingSeq, old.Counted, old.uncounted
+	}
+	l.changed[id], l.pending[id] = next, next
+	if next.Pending == nil || s.removed {
+		delete(l.pending, id)
+	}
+	if s.removed {
+		delete(l.changed, id)
+		l.writer.DeleteStream(id)
+	}
+}
+
+func (l *ledger) commit() error {
+	if outdated := l.types.save(); l.stale || outdated {
+		if err := l.showPending(); err != nil {
+			return err
+		}
+	}
+	for id, c := range l.changed {
+		state, err := json.Marshal(c)
+		if err != nil {
+			return err
+		}
+		l.writer.SetStream(store.Stream{ID: id, Source: c.Path, State: state})
+	}
+	clear(l.changed)
+	if err := l.writer.SetSchema(l.schema); err != nil {
+		return err
+	}
+	return l.writer.Commit()
+}
+
+// pendingPiece describes a stream's pending entry.
+func pendingPiece(s *source.Stream) *pb.Piece {
+	return &pb.Piece{
+		Size: int64(len(s.Pending.Text)), Lines: s.Pending.Lines, Oversized: s.Pending.Oversized,
+		Source: []byte(s.Path), Stream: s.ID, FirstLine: s.Line, Context: s.Context, Written: s.Pending.Written,
+	}
+}
+
+// showPending parses the pending entries here, so that one alone needs no server.
+func (l *ledger) showPending() error {
+	cursors := slices.SortedFunc(maps.Values(l.pending), func(a, b *cursor) int { return cmp.Compare(a.PendingSeq, b.PendingSeq) })
+	chunk := &pb.Chunk{Columns: columnar.AddedColumns(l.schema)}
+	for _, c := range cursors {
+		piece := pendingPiece(c.Stream)
+		piece.FirstSeq, piece.Context = c.PendingSeq, l.readable(c.Context)
+		chunk.Pieces, chunk.Text = append(chunk.Pieces, piece), append(chunk.Text, c.Pending.Text...)
+	}
+	result, err := l.parse(chunk)
+	if err != nil {
+		return err
+	}
+	var last *account
+	for i, c := range cursors {
+		if tally := result.GetTallies()[i]; c.uncounted != nil {
+			c.uncounted.add(tally)
+			last, c.Counted, c.uncounted = c.uncounted, countsOf(tally), nil
+		}
+	}
+	if last != nil {
+		last.failures.add(result.GetFilterFailures())
+	}
+	if err := l.types.assignProvisional(result); err != nil {
+		return err
+	}
+	l.stale = false
+	return l.writer.SetProvisional(l.schema, result)
+}

@@ -1,0 +1,68 @@
+package coordinator
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/source"
+)
+
+const (
+	// pendingAge is how long an entry waits for its rest. It runs from when the entry was read,
+	// since a file's own time may be wrong.
+	pendingAge = 24 * time.Hour
+	// All pending entries are parsed again whenever one changes. Past maxPending of them, a file
+	// that has not been written for pendingAge gets none; past maxPendingBytes, no file does.
+	maxPending      = 1000
+	maxPendingBytes = 64 << 20
+)
+
+func (f *fileReader) track(s *source.Stream) {
+	f.pendingBytes -= f.pending[s]
+	delete(f.pending, s)
+	if s.Pending != nil {
+		f.pending[s] = len(s.Pending.Text)
+		f.pendingBytes += len(s.Pending.Text)
+	}
+}
+
+func (f *fileReader) tooManyPending(text *source.Text) bool {
+	return f.pendingBytes > maxPendingBytes || len(f.pending) > maxPending && time.Since(text.Written()) > pendingAge
+}
+
+// settle makes a stream's pending entry final, if there is a stream and it has one.
+func (r *fileRun) settle(s *source.Stream) error {
+	if s == nil || s.Pending == nil {
+		return nil
+	}
+	piece := pendingPiece(s)
+	piece.Context = r.readable(s.Context)
+	r.chunker.Add(piece, s.Pending.Text)
+	s.Settle(piece.GetLines(), s.Context)
+	r.advance(s, piece)
+	return r.chunker.FlushFull()
+}
+
+// settleDue ends a run. It settles the entries that have waited long enough, which takes in those
+// whose files are gone: until then a file may come back under a name that the sources match.
+func (r *fileRun) settleDue() error {
+	if err := r.settle(r.sealed); err != nil {
+		return err
+	}
+	var due []*source.Stream
+	for s := range r.pending {
+		if time.Since(time.UnixMicro(s.Pending.Since)) > pendingAge {
+			due = append(due, s)
+		}
+	}
+	slices.SortFunc(due, func(a, b *source.Stream) int {
+		return cmp.Or(cmp.Compare(a.Pending.Since, b.Pending.Since), cmp.Compare(a.Path, b.Path))
+	})
+	for _, s := range due {
+		if err := r.settle(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/format"
+	"github.com/gangsaw/gangsaw/internal/parse"
+	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/source"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// recipe is the options, checked and compiled. Any goroutine may use it.
+type recipe struct {
+	Options
+	plan     *pb.Plan
+	formats  *format.Set
+	encoding string
+	// namedFormat is the format that every file is read as, or "" if each one's is detected.
+	namedFormat string
+	workers     sync.Pool
+}
+
+func newRecipe(options Options) (*recipe, error) {
+	r, s := &recipe{Options: options}, options.Settings
+	var err error
+	if r.plan, err = parse.NewPlan(s); err != nil {
+		return nil, err
+	}
+	program, err := parse.Compile(r.plan)
+	if err != nil {
+		return nil, err
+	}
+	r.formats, r.workers.New = program.Formats(), func() any { return program.NewWorker() }
+	if r.encoding, err = source.Encoding(s.Format.Encoding); err != nil {
+		return nil, err
+	}
+	if s.Format.Name != "" || r.plan.GetUserFormat() != nil {
+		context, err := r.formats.Open(s.Format.Name, nil, format.File{Written: time.Now()})
+		if err != nil {
+			return nil, err
+		}
+		r.namedFormat = context.Format
+	}
+	for _, source := range s.Sources {
+		if err := source.Unsupported(); err != nil && !source.Disabled {
+			return nil, fault.Usagef("%w", err)
+		}
+	}
+	_, err = parse.Declare(record.Standard(), s.Columns)
+	return r, err
+}
+
+func (r *recipe) discover(schema record.Schema, context format.Context, head []byte) record.Schema {
+	worker, _ := r.workers.Get().(*parse.Worker)
+	defer r.workers.Put(worker)
+	return worker.Discover(schema, context, head)
+}
+
+func (r *recipe) parse(chunk *pb.Chunk) (*pb.Result, error) {
+	worker, _ := r.workers.Get().(*parse.Worker)
+	defer r.workers.Put(worker)
+	return worker.Parse(chunk)
+}
+
+func (r *recipe) list(ctx context.Context) (source.Listing, error) {
+	own := slices.DeleteFunc([]string{r.Settings.Database.Directory, r.Settings.File}, func(path string) bool { return path == "" })
+	return source.List(ctx, r.Settings.Sources, own...)
+}
+
+// listSome is list for a single run, which has nothing to do unless a file matches.
+func (r *recipe) listSome(ctx context.Context) (source.Listing, error) {
+	listing, err := r.list(ctx)
+	switch {
+	case err != nil:
+		return listing, err
+	case len(listing.Files)+len(listing.Unreadable) > 0:
+		for _, pathname := range listing.Unmatched[:min(len(listing.Unmatched), maxWarnings)] {
+			r.Log.Warn(fmt.Sprintf("no file matches %s; the other sources are read", pathname))
+		}
+		return listing, nil
+	case len(listing.Unmatched) == 0:
+		return listing, fault.Usagef("there is nothing to read: name a file, a directory, a glob or - for standard input, or a profile with a log.source")
+	}
+	return listing, fault.Usagef("no file matches %s; check the path, or name other files", strings.Join(listing.Unmatched[:min(len(listing.Unmatched), maxWarnings)], ", "))
+}

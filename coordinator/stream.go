@@ -1,0 +1,216 @@
+package coordinator
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/gangsaw/gangsaw/chunker"
+	"github.com/gangsaw/gangsaw/internal/format"
+	"github.com/gangsaw/gangsaw/internal/source"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// anyText is the format that a file gets when no other fits.
+const anyText = "lines"
+
+// readOn reads what a file has beyond its stream, which is nil if the file is new.
+func (r *fileRun) readOn(o opened, s *source.Stream) error {
+	text := o.text
+	if len(text.Head) == 0 {
+		if _, err := text.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+			r.problem(err)
+		}
+		return nil
+	}
+	if s == nil {
+		s = r.newStream(text)
+	}
+	opening, err := r.prepare(o, s)
+	if err != nil {
+		return err
+	}
+	framer, err := r.formats.NewFramer(opening)
+	if err != nil {
+		return err
+	}
+	before, a := *s, r.account(s)
+	a.path, a.format, a.fromStart = text.Path, opening.Format, a.fromStart || s.Offset() == 0
+	s.Path, s.Encoding, s.Context = text.Path, text.Encoding, opening.Encode()
+	s.Rewind()
+	takeLateNewline(s, text)
+
+	text.SeekTo(s.Offset())
+	rest, err := r.chunker.Read(chunker.Input{Reader: text, Framer: framer, Passed: s.Extend, Cut: func(piece *pb.Piece) {
+		piece.Source, piece.Stream, piece.Written = []byte(s.Path), s.ID, text.Written().UnixMicro()
+		piece.FirstLine, piece.Context = s.Line, s.Context
+		s.Settle(piece.GetLines(), framer.Context().Encode())
+		r.advance(s, piece)
+	}})
+	if err = cmp.Or(err, context.Cause(r.ctx)); err != nil {
+		return err
+	}
+	r.problem(rest.Err)
+	keepRest(s, rest, text)
+	if rest.Err != nil && s.Offset() == before.Offset() && s.Length() <= before.Length() {
+		*s = before // The file broke off before it had told anything new.
+	} else {
+		r.advance(s, nil)
+		r.summary.Bytes += max(0, s.Length()-before.Length())
+		r.summary.countFormat(a.format, a.path)
+		if !r.build {
+			r.summary.Files++
+		}
+	}
+	if text.Pipe {
+		return r.settle(s)
+	}
+	if s.Length() > 0 {
+		r.hold(s, text, rest.Err)
+	}
+	if r.final || rest.Err == nil && (text.Compressed || r.tooManyPending(text)) {
+		r.sealed = s
+	}
+	return nil
+}
+
+func (r *fileRun) newStream(text *source.Text) *source.Stream {
+	s := source.NewStream()
+	s.Piped = text.Pipe
+	if r.previous != nil {
+		known := r.previous.Known(text.File)
+		old := known.Stream
+		if !known.Unchanged {
+			old = r.previous.Match(text).Stream
+		}
+		if old != nil {
+			s.ID = old.ID
+			r.previous.Remove(old)
+		}
+	}
+	return s
+}
+
+// advance adds a step that has moved a stream on, by a piece unless that is nil.
+func (r *fileRun) advance(s *source.Stream, piece *pb.Piece) {
+	next := step{piece: piece, account: r.account(s), advanced: true}
+	if !s.Piped {
+		next.stream = snapshot(s)
+	}
+	r.steps = append(r.steps, next)
+	r.track(s)
+}
+
+// takeLateNewline keeps the end of a line that was settled without it from counting as a blank line.
+func takeLateNewline(s *source.Stream, text *source.Text) {
+	if !s.MidLine {
+		return
+	}
+	next := make([]byte, 2)
+	text.SeekTo(s.Offset())
+	_, _ = io.ReadFull(text, next) // The next read meets the same error.
+	if end := bytes.IndexByte(next, '\n'); end == 0 || end == 1 && next[0] == '\r' {
+		s.Extend(next[:end+1])
+		s.Settle(1, s.Context)
+	}
+}
+
+// keepRest makes the end of a file its stream's pending entry. Of one that broke off, only whole lines count.
+func keepRest(s *source.Stream, rest chunker.Rest, text *source.Text) {
+	if !rest.Oversized {
+		if rest.Err != nil {
+			rest.Text = rest.Text[:bytes.LastIndexByte(rest.Text, '\n')+1]
+			rest.Lines = int64(format.CountLines(rest.Text))
+		}
+		s.Extend(rest.Text)
+	}
+	if len(rest.Text) > 0 {
+		s.Pending = &source.Pending{
+			Text: rest.Text, Lines: rest.Lines, Oversized: rest.Oversized,
+			Written: text.Written().UnixMicro(), Since: time.Now().UnixMicro(),
+		}
+	}
+}
+
+// prepare returns the context in which to read on, and adds the columns of what is new in the head.
+func (r *fileRun) prepare(o opened, s *source.Stream) (context format.Context, err error) {
+	text, found := o.text, o.survey
+	if s.Offset() > 0 {
+		if context, err = format.DecodeContext(s.Context); err != nil {
+			return context, err
+		}
+	}
+	if s.Offset() == 0 || r.mayChangeFormat(s, context.Format) {
+		if found == nil || found.encoding != text.Encoding {
+			if found, err = r.survey(text, nil); err != nil {
+				return context, err
+			}
+		}
+		s.Detected = r.namedFormat == ""
+	} else {
+		found = nil
+	}
+	if found != nil && found.context.Format != context.Format {
+		// Headers in the head are in force at the offset.
+		framer, err := r.formats.NewFramer(found.context)
+		if err != nil {
+			return context, err
+		}
+		framer.Cut(text.Head[:min(s.Offset(), int64(len(text.Head)))])
+		if context = framer.Context(); found.covered {
+			return context, nil
+		}
+	} else {
+		context = r.formats.Resume(context, formatFile(text))
+	}
+	if s.Offset() >= int64(len(text.Head)) {
+		return context, nil
+	}
+	head := text.Head[s.Offset():]
+	if len(text.Head) == format.HeadSize {
+		head = head[:bytes.LastIndexByte(head, '\n')+1]
+	}
+	base := r.columns()
+	if grown := r.discover(base, context, head); !slices.Equal(base, grown) {
+		// Earlier files keep the columns of their own time, wherever their chunk happens to end.
+		if err := r.chunker.Flush(); err != nil {
+			return context, err
+		}
+		r.widen(base, grown, context, head)
+	}
+	return context, nil
+}
+
+// mayChangeFormat is true if the user has named another, or if a young file has had too little to go by.
+func (r *fileRun) mayChangeFormat(s *source.Stream, current string) bool {
+	if r.namedFormat != "" {
+		return current != r.namedFormat
+	}
+	_, err := r.formats.Find(current)
+	return err != nil || s.Detected && current == anyText && s.Length() < format.HeadSize
+}
+
+func (r *fileRun) noteOtherFormat(s *source.Stream) {
+	message := changedSinceBuild("the format has")
+	if r.namedFormat == "" || r.warner.given[message] {
+		return
+	}
+	if context, err := format.DecodeContext(s.Context); err == nil && context.Format != r.namedFormat {
+		r.warner.warn("", message)
+	}
+}
+
+// readable returns a stored context, or else one for plain lines if its format was the user's own
+// and is no longer defined.
+func (r *recipe) readable(stored []byte) []byte {
+	if context, err := format.DecodeContext(stored); err == nil {
+		if _, err := r.formats.Find(context.Format); err == nil {
+			return stored
+		}
+	}
+	return format.Context{Format: anyText}.Encode()
+}

@@ -1,0 +1,161 @@
+package coordinator
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/gangsaw/gangsaw/internal/dispatch"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// Counts accounts for lines: Lines is always the sum of the other five.
+type Counts struct {
+	Lines   int64 `json:"lines"`
+	Records int64 `json:"records"`
+	// Continued are the further lines of entries that have several.
+	Continued int64 `json:"continued"`
+	Rejected  int64 `json:"rejected"`
+	Filtered  int64 `json:"filtered"`
+	// Ignored are headers, and blank lines outside an entry.
+	Ignored int64 `json:"ignored"`
+}
+
+func countsOf(t *pb.Tally) Counts {
+	return Counts{}.plus(Counts{0, t.GetRecords(), t.GetContinued(), t.GetRejected(), t.GetFiltered(), t.GetIgnored()})
+}
+
+func (c Counts) plus(d Counts) Counts { return c.combine(d, func(a, b int64) int64 { return a + b }) }
+
+// beyond returns what c counts that d does not.
+func (c Counts) beyond(d Counts) Counts {
+	return c.combine(d, func(a, b int64) int64 { return max(0, a-b) })
+}
+
+func (c Counts) combine(d Counts, f func(a, b int64) int64) Counts {
+	c = Counts{0, f(c.Records, d.Records), f(c.Continued, d.Continued), f(c.Rejected, d.Rejected), f(c.Filtered, d.Filtered), f(c.Ignored, d.Ignored)}
+	c.Lines = c.Records + c.Continued + c.Rejected + c.Filtered + c.Ignored
+	return c
+}
+
+// Summary is what one run added.
+type Summary struct {
+	// Files counts those that held something new; in a build, all that were read.
+	Files int `json:"files"`
+	// Bytes counts new text, after decompression.
+	Bytes int64 `json:"bytes"`
+	Counts
+	Seconds float64 `json:"seconds"`
+	// Servers is empty if parsing ran in this process. In a Session, the figures run from its start.
+	Servers []Server `json:"servers"`
+	// Formats counts the files with new text by their format.
+	Formats map[string]int `json:"formats"`
+	// Examples names the first few files of each format.
+	Examples map[string][]string `json:"-"`
+	// Copies counts the files whose text had all been read from other files in this run or before.
+	Copies int `json:"copies"`
+	// Problems has a message for each file that was unreadable or cut short, or gave only rejects.
+	Problems []string `json:"problems"`
+}
+
+func (s *Summary) countFormat(format, path string) {
+	const examples = 5
+	if s.Formats[format]++; s.Formats[format] <= examples {
+		s.Examples[format] = append(s.Examples[format], filepath.Base(path))
+	}
+}
+
+// Server is one parse server's share.
+type Server struct {
+	Address string `json:"address"`
+	Spawned bool   `json:"spawned"`
+	Chunks  int64  `json:"chunks"`
+	Records int64  `json:"records"`
+	// State is starting, up, leaving, down, refused or stopped.
+	State string `json:"-"`
+}
+
+func serversOf(pool *dispatch.Pool) []Server {
+	servers := []Server{}
+	for _, s := range pool.Servers() {
+		servers = append(servers, Server{s.Address, s.Spawned, s.Chunks, s.Records, s.State})
+	}
+	return servers
+}
+
+// account is what one stream gave in one run. Only the merger writes its counts, and the run reads
+// them once its last job is done.
+type account struct {
+	path, format string
+	// fromStart says that the stream had no settled entry before.
+	fromStart bool
+	failures  filterFailures
+
+	read Counts
+	// replaced is what the pending entry that was read again had counted.
+	replaced                Counts
+	invalidLine, rejectLine int64
+	rejectReason            string
+}
+
+func (a *account) add(tally *pb.Tally) {
+	a.read = a.read.plus(countsOf(tally))
+	a.invalidLine = cmp.Or(a.invalidLine, tally.GetFirstInvalidLine())
+	if a.rejectLine == 0 {
+		a.rejectLine, a.rejectReason = tally.GetFirstRejectLine(), tally.GetFirstRejectReason()
+	}
+}
+
+// filterFailures holds, by filter, the first failure with the count of all.
+type filterFailures map[string]*pb.FilterFailure
+
+func (f filterFailures) add(failures []*pb.FilterFailure) {
+	for _, failure := range failures {
+		if first := f[failure.GetFilter()]; first != nil {
+			first.Records += failure.GetRecords()
+		} else {
+			f[failure.GetFilter()] = failure
+		}
+	}
+}
+
+func (f filterFailures) messages() (messages []string) {
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		messages = append(messages, fmt.Sprintf("the filter %s failed on %d record(s), which are kept without its change; first at %s:%d: %s",
+			name, f[name].GetRecords(), f[name].GetSource(), f[name].GetLine(), f[name].GetError()))
+	}
+	return messages
+}
+
+// maxWarnings is how many warnings of one kind a run gives before it only counts them.
+const maxWarnings = 20
+
+// warner keeps a directory of bad files from burying the other messages.
+type warner struct {
+	log    *slog.Logger
+	counts map[string]int
+	// given holds the messages of this run, and before those of the last: a session that looks at
+	// the same bad file every second tells of it once.
+	given, before map[string]bool
+}
+
+func (w *warner) warn(kind, message string) {
+	if w.given[message] = true; w.before[message] {
+		return
+	}
+	if w.counts[kind]++; w.counts[kind] <= maxWarnings {
+		w.log.Warn(message)
+	}
+}
+
+func (w *warner) endRun() {
+	for _, kind := range slices.Sorted(maps.Keys(w.counts)) {
+		if more := w.counts[kind] - maxWarnings; more > 0 {
+			w.log.Warn(fmt.Sprintf("%d more files %s", more, kind))
+		}
+	}
+	w.counts, w.given, w.before = map[string]int{}, map[string]bool{}, w.given
+}
