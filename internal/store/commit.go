@@ -173,19 +173,21 @@ func (p pending) write(tx *sql.Tx) error {
 	if err := writeExpired(tx, p.expired); err != nil {
 		return err
 	}
-	if err := writeRows(tx, "event_types", "id", "?, ?", p.eventTypes, func(state []byte) []any { return []any{state} }); err != nil {
+	if err := writeRows(tx, "event_types", "id", "?, ?", p.eventTypes, unlessNil); err != nil {
 		return err
 	}
 	return writeValues(tx, "named_values", p.values)
 }
 
 func writeValues(tx *sql.Tx, table string, values map[string][]byte) error {
-	return writeRows(tx, table, "name", "?, ?", values, func(value []byte) []any {
-		if value == nil {
-			return nil
-		}
-		return []any{value}
-	})
+	return writeRows(tx, table, "name", "?, ?", values, unlessNil)
+}
+
+func unlessNil(value []byte) []any {
+	if value == nil {
+		return nil
+	}
+	return []any{value}
 }
 
 // writeRows replaces rows, in order of key so that the table's pages fill. The function gives the

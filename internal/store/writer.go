@@ -263,7 +263,9 @@ func (w *Writer) EventTypes() (rows []eventtype.Row, err error) {
 		return changed
 	})
 	for id, state := range w.pending.eventTypes {
-		rows = append(rows, eventtype.Row{ID: id, Value: state})
+		if state != nil {
+			rows = append(rows, eventtype.Row{ID: id, Value: state})
+		}
 	}
 	slices.SortFunc(rows, func(a, b eventtype.Row) int { return cmp.Compare(a.ID, b.ID) })
 	return rows, nil
@@ -273,7 +275,7 @@ func readEventTypes(q querier) ([]eventtype.Row, error) {
 	return collect(q, func(e *eventtype.Row) []any { return []any{&e.ID, &e.Value} }, "SELECT id, state FROM event_types ORDER BY id")
 }
 
-// SetEventTypes adds or replaces rows.
+// SetEventTypes adds or replaces rows; one with a nil value is deleted.
 func (w *Writer) SetEventTypes(rows []eventtype.Row) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
