@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -90,7 +89,7 @@ func (d directory) createCatalog(disk disk) error {
 	if err := disk.Rename(draft, d.path(catalogName)); err != nil {
 		return err
 	}
-	return errors.Join(disk.SyncDir(string(d)), disk.SyncDir(filepath.Dir(string(d))))
+	return disk.SyncDir(string(d))
 }
 
 // catalogIsOurs looks at a file that may be anybody's, and leaves no trace beside it.

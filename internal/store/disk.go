@@ -99,7 +99,8 @@ func (d directory) explain(err error) error {
 	case isDiskFull(err):
 		return fmt.Errorf("the disk that holds %s is full (%w); the database is as it was at its last commit. "+
 			"Free some space, or remove old records with gangsaw expire, and run the command again", d, err)
-	case e.Code == sqlite3.ErrCorrupt, e.Code == sqlite3.ErrNotADB:
+	// The statements are fixed, so one that SQLite cannot prepare has lost its table.
+	case e.Code == sqlite3.ErrCorrupt, e.Code == sqlite3.ErrNotADB, e.Code == sqlite3.ErrError, errors.Is(err, sql.ErrNoRows):
 		return d.catalogLost(fmt.Errorf("is damaged (%w)", err))
 	case e.Code == sqlite3.ErrReadonly, e.Code == sqlite3.ErrCantOpen, errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("cannot use the database %s: %w; check the permissions of the directory and its files, or run as their owner", d, err)

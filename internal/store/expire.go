@@ -132,11 +132,27 @@ func (s *Snapshot) Expirable(within timerange.Range) (expiry Expiry, err error) 
 func (w *Writer) Expire(ctx context.Context, within timerange.Range) (Expiry, error) {
 	w.maintenance.Lock()
 	defer w.maintenance.Unlock()
+	expiry, err := w.expire(ctx, spanOf(within), false)
+	if !isDiskFull(err) {
+		return expiry, err
+	}
+	// Expiry is the remedy for a full disk, so it makes its own room, at the price of a second commit.
+	first, firstErr := w.expire(ctx, spanOf(within), true)
+	if firstErr != nil || first.Bytes == 0 {
+		return first, err
+	}
+	expiry, err = w.expire(ctx, spanOf(within), false)
+	expiry.Records, expiry.Rejects, expiry.Bytes = expiry.Records+first.Records, expiry.Rejects+first.Rejects, expiry.Bytes+first.Bytes
+	return expiry, err
+}
+
+// expire is one commit. With wholeOnly it leaves the segments that it would have to rewrite.
+func (w *Writer) expire(ctx context.Context, within span, wholeOnly bool) (Expiry, error) {
 	segments, err := w.committed()
 	if err != nil {
 		return Expiry{}, err
 	}
-	e := expiring{writer: w, span: spanOf(within), entries: map[int64]*expiredEntry{}}
+	e := expiring{writer: w, span: within, wholeOnly: wholeOnly, entries: map[int64]*expiredEntry{}}
 	err = e.remove(ctx, filter(segments, func(s Segment) bool { return !s.Provisional }))
 
 	// Any commit may replace the provisional segments, so they are done under the lock.
@@ -169,15 +185,19 @@ func (w *Writer) Expire(ctx context.Context, within timerange.Range) (Expiry, er
 // expiring is one Expire on its way to its commit.
 type expiring struct {
 	Expiry
-	writer  *Writer
-	span    span
-	change  change
-	entries map[int64]*expiredEntry
+	writer    *Writer
+	span      span
+	wholeOnly bool
+	change    change
+	entries   map[int64]*expiredEntry
 }
 
 func (e *expiring) remove(ctx context.Context, segments []Segment) error {
 	for _, segment := range segments {
 		rows, err := e.span.rowsOf(segment)
+		if e.wholeOnly && rows < segment.Rows {
+			continue
+		}
 		if err == nil && rows > 0 {
 			err = e.replace(ctx, segment, rows)
 		}

@@ -83,14 +83,22 @@ func (d directory) lock(ctx context.Context, wait bool, log *slog.Logger) (*os.F
 
 // sign names this process in the lock file. That is a courtesy, which a full disk may prevent.
 func sign(f *os.File) {
-	// Further arguments may hold secrets, and the file can be read by all who read the database.
-	command := filepath.Base(os.Args[0])
-	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		command += " " + os.Args[1]
-	}
-	text, _ := json.Marshal(Holder{os.Getpid(), command, time.Now().UTC().Truncate(time.Second)})
+	text, _ := json.Marshal(Holder{os.Getpid(), shortCommand(os.Args), time.Now().UTC().Truncate(time.Second)})
 	_ = f.Truncate(0)
 	_, _ = f.WriteAt(text, 0)
+}
+
+// shortCommand ends a command line before any profile override, which may hold a secret.
+func shortCommand(args []string) string {
+	const mostWords = 6
+	words := []string{filepath.Base(args[0])}
+	for _, arg := range args[1:] {
+		if len(words) == mostWords || strings.HasPrefix(arg, "--set") || strings.HasPrefix(arg, "-") && strings.Contains(arg, ".") {
+			return strings.Join(words, " ") + " ..."
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
 }
 
 func readHolder(f *os.File) (holder Holder) {

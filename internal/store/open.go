@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 )
 
 // Options says how to open a Writer.
@@ -102,10 +104,14 @@ func (w *Writer) load() (err error) {
 	if w.expired, err = readExpired(w.catalog); err != nil {
 		return err
 	}
-	if _, err := os.Stat(w.dir.path(segmentsName)); err == nil {
+	if _, err := os.Stat(w.dir.path(segmentsName)); err == nil && w.stored.version > 0 {
 		return nil
 	}
 	if err := w.disk.Mkdir(w.dir.path(segmentsName)); err != nil {
+		return err
+	}
+	// A parent that may be written to but not listed cannot be synced, and is no reason to refuse.
+	if err := w.disk.SyncDir(filepath.Dir(string(w.dir))); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	return w.disk.SyncDir(string(w.dir))
