@@ -18,6 +18,10 @@ func builtIn() []*Format {
 		// Web and system formats.
 		combinedFormat(),
 		commonFormat(),
+		squidFormat(),
+		haproxyFormat(),
+		apacheErrorFormat(),
+		nginxErrorFormat(),
 		syslogFormat(),
 
 		// Formats of fixed fields.
@@ -33,7 +37,9 @@ func builtIn() []*Format {
 		csvFormat(),
 
 		// Application logs.
+		postgresqlFormat(),
 
+		textFormat(),
 		linesFormat(),
 	}
 }

@@ -32,9 +32,10 @@ func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
 		context.Neighbours = !change.IsZero()
 	}
 	if seen.firstDate != 0 {
-		context.Neighbours = true
-		context.Date = s.firstDate(context, head, file)
-		context.FirstYear = context.Date / 10000
+		if context.Neighbours = true; context.Date == 0 { // The format may know better.
+			context.Date = s.firstDate(context, head, file)
+			context.FirstYear = context.Date / 10000
+		}
 	}
 	return context
 }

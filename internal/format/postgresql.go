@@ -1,0 +1,176 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+func postgresqlFormat() *Format {
+	return &Format{
+		Name:      "postgresql",
+		Aliases:   []string{"postgres"},
+		Summary:   "PostgreSQL's stderr log, with any log_line_prefix that begins with the time",
+		newParser: func(env *env) parser { return newPostgresqlParser(env) },
+	}
+}
+
+// The names of its fields are those of PostgreSQL's jsonlog.
+type postgresqlParser struct {
+	*textParser
+	severity, database, application, state, port, lineNumber, prefix record.Slot
+	others                                                           slotsByName
+	hadSeverity                                                      bool
+}
+
+func newPostgresqlParser(env *env) *postgresqlParser {
+	slot := env.row.Schema().Slot
+	return &postgresqlParser{
+		textParser: newTextParser(env, ""),
+		severity:   slot("error_severity"), database: slot("dbname"), application: slot("application_name"),
+		state: slot("state_code"), port: slot("client_port"), lineNumber: slot("line_num"), prefix: slot("prefix"),
+	}
+}
+
+func (p *postgresqlParser) typical() bool { return p.hadSeverity }
+
+var errNoPostgresqlTime = errors.New("the line begins with no time; log_line_prefix should begin with %m or %t")
+
+// maxPrefix is well above a prefix with every escape in it.
+const maxPrefix = 1024
+
+func (p *postgresqlParser) parse(entry []byte) error {
+	row := p.row
+	line, _, _ := cutByte(entry, '\n')
+	var s stamp
+	start, end := p.findTime(line, &s)
+	if end == 0 {
+		return errNoPostgresqlTime
+	}
+	row.SetInt(record.At, p.clock.resolve(&s, line[start:end]))
+	from, to, level := findSeverity(line[:min(len(line), maxPrefix)], end)
+	if p.hadSeverity = false; to == 0 { // Extensions and helpers write to the same file.
+		row.SetText(record.Message, trimLeadingSpaces(entry[end:]))
+		return nil
+	}
+	level.set(row)
+	row.Put(p.severity, record.TextValue(line[from:to]))
+	understood := p.prefixFields(line[:start])
+	if understood = p.prefixFields(line[end:from]) && understood; !understood {
+		row.Put(p.prefix, record.TextValue(trimSpaces(line[:from])))
+	}
+	// Applications write ERROR and WARNING too, but not with two spaces after the colon.
+	p.hadSeverity = hasPrefix(line[to:], ":  ") || string(line[from:to]) == "LOG"
+	message := trimLeadingSpaces(entry[to+1:])
+	if len(message) > 7 && message[5] == ':' && isSQLState(message[:5]) { // log_error_verbosity = verbose
+		row.Put(p.state, record.TextValue(message[:5]))
+		message = trimLeadingSpaces(message[6:])
+	}
+	row.SetText(record.Message, message)
+	if hasPrefix(message, "duration: ") {
+		if amount, rest := nextWord(message[len("duration: "):]); hasPrefix(rest, "ms") {
+			row.Set(record.DurationMS, record.Guess(amount))
+		}
+	}
+	return nil
+}
+
+// findSeverity locates a word such as LOG before its colon. To is 0 if there is none.
+func findSeverity(line []byte, start int) (from, to int, l level) {
+	for to = start; to < len(line); to++ {
+		if line[to] != ':' || to+1 < len(line) && line[to+1] != ' ' {
+			continue
+		}
+		for from = to; from > start && (line[from-1]-'A' < 26 || from == to && isDigit(line[from-1])); {
+			from--
+		}
+		switch string(line[from:to]) {
+		case "LOG":
+			return from, to, levelInfo
+		case "DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE":
+			return from, to, noLevel // It says more about the entry above.
+		case "DEBUG", "DEBUG1", "DEBUG2", "DEBUG3", "DEBUG4", "DEBUG5", "INFO", "NOTICE", "WARNING", "ERROR", "FATAL", "PANIC":
+			return from, to, levelOfName(line[from:to])
+		}
+	}
+	return 0, 0, noLevel
+}
+
+func isSQLState(word []byte) bool {
+	return len(word) == 5 && (isDigit(word[0]) || word[0] < 'a' && isDigit(word[2])) && isDigit(word[4])
+}
+
+// prefixFields reads what it can of a log_line_prefix, and reports whether that was all of it.
+func (p *postgresqlParser) prefixFields(text []byte) bool {
+	row, understood := p.row, true
+	for {
+		if text = bytes.TrimLeft(text, " :,<>"); len(text) == 0 || string(text) == "[" {
+			return understood
+		}
+		var name, word []byte
+		if name, text = fieldName(text); name != nil {
+			word, text = prefixValue(text, hasPrefix(name, "app"))
+			p.namedField(name, word)
+			continue
+		}
+		end := bytes.IndexAny(text, " :,>")
+		if end < 0 {
+			end = len(text)
+		}
+		word, text = text[:end], text[end:]
+		inner := bytes.TrimSuffix(bytes.TrimPrefix(word, []byte{'['}), []byte{']'})
+		user, database, isUser := cutByte(word, '@')
+		number, _, _ := cutByte(inner, '-')
+		host, _, _ := cutByte(word, '(')
+		switch pid, isPID := parseInt(inner); {
+		case isUser:
+			p.namedField([]byte("user"), user)
+			p.namedField([]byte("db"), database)
+		case isSQLState(word) && (row.Has(record.PID) || word[0] == '0'):
+			row.Put(p.state, record.TextValue(word))
+		case isPID && !row.Has(record.PID):
+			row.SetInt(record.PID, pid)
+		case len(inner) < len(word) && isNumber(number) && row.Has(record.PID): // [%l-1]
+			row.Put(p.lineNumber, record.Guess(number))
+		case isAddress(host) || string(word) == "[local]":
+			p.namedField([]byte("client"), word)
+		default:
+			understood = false
+		}
+	}
+}
+
+// prefixValue reads up to the next name. Only an application's name may hold spaces.
+func prefixValue(text []byte, spaces bool) (value, rest []byte) {
+	for i, c := range text {
+		if c != ',' && c != ' ' {
+			continue
+		}
+		if name, _ := fieldName(text[i+1:]); name != nil || c == ',' || !spaces || hasPrefix(text[i+1:], "[") {
+			return text[:i], text[i:]
+		}
+	}
+	return trimSpaces(text), nil
+}
+
+func (p *postgresqlParser) namedField(name, value []byte) {
+	if len(value) == 0 || string(value) == "[unknown]" {
+		return
+	}
+	switch row := p.row; string(name) {
+	case "user", "usr":
+		row.SetText(record.UserName, value)
+	case "db", "database":
+		row.Put(p.database, record.TextValue(value))
+	case "app", "application":
+		row.Put(p.application, record.TextValue(value))
+	case "client", "host", "remote":
+		host, port, found := cutByte(value, '(')
+		if row.SetText(record.ClientIP, host); found {
+			row.Put(p.port, record.Guess(bytes.TrimSuffix(port, []byte{')'})))
+		}
+	default:
+		row.Put(p.others.slot(row, name), record.Guess(value))
+	}
+}

@@ -1,0 +1,277 @@
+package format
+
+import "bytes"
+
+// textHeader is what stands between an application's time and its message. Logging libraries let
+// users arrange it freely, so a word is taken out of the message only where its role is plain.
+type textHeader struct {
+	level               level
+	pid, thread, logger []byte
+	others              [maxHeaderWords + maxWordsBeforeTime + 2][]byte
+	otherCount          int
+}
+
+const (
+	// maxHeaderWords is how many words may part the time from the level.
+	maxHeaderWords = 5
+	// maxBracketed bounds a bracketed word; a longer one is the message's.
+	maxBracketed = 200
+)
+
+// word is a plain or bracketed word of a header.
+type word struct {
+	text      []byte
+	bracketed bool
+	// set says that more than spaces sets the word off from the next: ":", " - ", "|" or a tab.
+	set       bool
+	end, next int // where it ends, and where the next begins
+}
+
+func closer(opener byte) byte {
+	switch opener {
+	case '[':
+		return ']'
+	case '(':
+		return ')'
+	case '<':
+		return '>'
+	default:
+		return 0
+	}
+}
+
+func readWord(line []byte, at int) (w word) {
+	w.end = at
+	if at < len(line) && closer(line[at]) != 0 {
+		opener, closing, depth := line[at], closer(line[at]), 0
+		for i, c := range line[at:min(len(line), at+maxBracketed)] {
+			if c == opener {
+				depth++
+			} else if c == closing {
+				if depth--; depth == 0 {
+					w.text, w.bracketed, w.end = trimSpaces(line[at+1:at+i]), true, at+i+1
+					break
+				}
+			}
+		}
+	}
+	if !w.bracketed {
+		for ; w.end < len(line); w.end++ {
+			c := line[w.end]
+			if c == ' ' || c == '\t' || c == '|' || c == ',' || c == ']' || c == ':' && !insideName(line, at, w.end) {
+				break
+			}
+		}
+		w.text = line[at:w.end]
+	}
+	w.next = skipSeparators(line, w.end)
+	for _, c := range line[w.end:w.next] {
+		w.set = w.set || c != ' ' && c != ','
+	}
+	return w
+}
+
+// insideName reports whether a colon belongs to the word that it is in, as in Store.java:10 or db::pool.
+func insideName(line []byte, start, colon int) bool {
+	if colon+1 == len(line) || levelOfName(line[start:colon]) != noLevel {
+		return false
+	}
+	return isDigit(line[colon+1]) || line[colon+1] == ':' || colon > start && line[colon-1] == ':' || line[colon+1] == '/'
+}
+
+// skipSeparators passes over spaces with at most one mark among them.
+func skipSeparators(line []byte, at int) int {
+	rest := trimLeadingSpaces(line[at:])
+	switch {
+	case len(rest) == 0:
+	case rest[0] == ':' || rest[0] == '|' || rest[0] == ',':
+		rest = rest[1:]
+	case hasPrefix(rest, "- "):
+		rest = rest[2:]
+	}
+	return len(line) - len(trimLeadingSpaces(rest))
+}
+
+// levelOfWord is strict with a word that could be the first of a sentence.
+func levelOfWord(w word) level {
+	if len(w.text) < 3 || !w.bracketed && !w.set && w.text[1] >= 'a' {
+		return noLevel
+	}
+	return levelOfName(w.text)
+}
+
+func (h *textHeader) other(text []byte) {
+	if len(text) > 0 && h.otherCount < len(h.others) {
+		h.others[h.otherCount] = text
+		h.otherCount++
+	}
+}
+
+// place files a word that is known to be part of the header.
+func (h *textHeader) place(w word) {
+	switch id := bytes.TrimPrefix(w.text, []byte{'#'}); {
+	case len(w.text) == 0:
+	case h.pid == nil && isNumber(id):
+		h.pid = id
+	case h.thread == nil && (w.bracketed && !isQualified(w.text) || isNumber(id)):
+		h.thread = w.text
+	case h.logger == nil && (!w.bracketed || isQualified(w.text)):
+		h.logger = w.text
+	default:
+		h.other(w.text)
+	}
+}
+
+// isQualified recognizes the name of a class, a module or a source file.
+func isQualified(name []byte) bool {
+	dot := bytes.IndexByte(name, '.')
+	if dot < 0 {
+		dot = bytes.Index(name, []byte("::")) + 1
+	}
+	return dot > 0 && dot+1 < len(name) && isLetter(name[0]) && isLetter(name[dot+1]) && bytes.IndexByte(name, ' ') < 0 &&
+		bytes.IndexByte(name, '=') < 0
+}
+
+func (h *textHeader) beforeTime(text []byte) {
+	for at := 0; at < len(text); {
+		w := readWord(text, at)
+		if !w.bracketed && len(w.text) > 0 && closer(w.text[0]) != 0 {
+			w.text = w.text[1:] // It opens the time.
+		}
+		if level := levelOf(w.text); h.level == noLevel && level != noLevel && !isNumber(w.text) && h.pid == nil {
+			h.level = level
+		} else if w.bracketed || isNumber(w.text) {
+			h.place(w)
+		} else {
+			h.other(w.text)
+		}
+		at = max(w.next, at+1)
+	}
+}
+
+// afterTime reads the header that follows the time in line[start:end], and returns where the message begins.
+func (h *textHeader) afterTime(line []byte, start, end int) int {
+	at := end
+	if opened := trimSpaces(line[:start]); len(opened) > 0 && closer(opened[len(opened)-1]) != 0 {
+		// The time's brackets may hold more: "[10:00:00 INF]" or "[10:00:00 #812]".
+		if inside := bytes.IndexByte(line[end:min(len(line), end+maxBracketed)], closer(opened[len(opened)-1])); inside >= 0 {
+			for rest := trimSpaces(line[end : end+inside]); len(rest) > 0; {
+				var w word
+				if w.text, rest = nextWord(rest); h.level == noLevel && levelOfName(w.text) != noLevel {
+					h.level = levelOfName(w.text)
+				} else if w.text = bytes.TrimSuffix(w.text, []byte{':'}); len(w.text) > 0 {
+					h.place(w)
+				}
+			}
+			at += inside + 1
+		}
+	}
+	at = skipSeparators(line, at)
+	if start > 0 && isGlog(line[start-1:]) { // "I0310 10:00:00.000000 812 main.go:20] ready"
+		thread := readWord(line, at)
+		if file := readWord(line, thread.next); hasPrefix(line[file.end:], "] ") {
+			h.thread, h.logger = thread.text, file.text
+			return file.end + 2
+		}
+	}
+	if next, found := h.throughLevel(line, at); found {
+		at = next
+	} else if h.level == noLevel {
+		return at
+	}
+	return h.afterLevel(line, at)
+}
+
+// throughLevel looks for the level, and takes the words before it only if it finds one.
+func (h *textHeader) throughLevel(line []byte, at int) (next int, found bool) {
+	var words [maxHeaderWords]word
+	numbers := 0
+	for count := 0; count < len(words) && at < len(line); count++ {
+		w := readWord(line, at)
+		level := levelOfWord(w)
+		if dot := bytes.LastIndexByte(w.text, '.'); level == noLevel && w.set && dot > 0 && dot+2 < len(w.text) && w.text[dot+2] < 'a' {
+			if level = levelOfName(w.text[dot+1:]); level != noLevel { // Monolog: "app.ERROR:"
+				h.logger = w.text[:dot]
+			}
+		}
+		if len(w.text) == 1 && numbers == 2 && level == noLevel { // Android: "812 830 W Tag: ..."
+			if level = levelOfLetter(w.text[0]); level != noLevel {
+				if tag := readWord(line, w.next); tag.set {
+					h.logger, w.next = tag.text, tag.next
+				}
+			}
+		}
+		if level != noLevel && (h.level == noLevel || h.level == level && count == 0) {
+			for _, before := range words[:count] {
+				h.place(before)
+			}
+			if h.level, next = level, w.next; w.bracketed && hasPrefix(line[w.end:], "[") { // Elasticsearch: "[INFO ][logger]"
+				if logger := readWord(line, w.end); logger.bracketed && h.logger == nil {
+					h.logger, next = logger.text, logger.next
+				}
+			}
+			return next, true
+		}
+		if isNumber(w.text) {
+			numbers++
+		} else if !w.bracketed && !isQualified(w.text) && (!w.set || hasPrefix(line[w.end:], ": ")) {
+			break
+		}
+		words[count], at = w, w.next
+	}
+	return 0, false
+}
+
+// afterLevel takes a process, threads and a logger, as far as they are plainly that.
+func (h *textHeader) afterLevel(line []byte, at int) int {
+	if h.logger != nil {
+		return at
+	}
+	w := readWord(line, at)
+	if isNumber(w.text) && hasPrefix(line[w.next:], "--- [") { // Spring Boot
+		h.place(w)
+		w = readWord(line, w.next+len("--- "))
+		if thread := readWord(line, w.next); thread.bracketed { // The first was the application's name.
+			h.other(w.text)
+			w = thread
+		}
+		h.place(w)
+		at, w = w.next, readWord(line, w.next)
+	} else if hasPrefix(line[at:], "-- ") && h.pid != nil { // Ruby
+		if w = readWord(line, at+len("-- ")); w.set {
+			h.logger = w.text
+			return w.next
+		}
+		return at
+	}
+	bracketed := false
+	if w.bracketed && line[at] == '[' && w.next < len(line) {
+		logger := readWord(line, w.next)
+		if bytes.IndexByte(w.text, ' ') >= 0 && !w.set && !(isQualified(logger.text) && isLogger(line, logger, true)) {
+			return at
+		}
+		h.place(w)
+		if at, bracketed = w.next, true; w.set || h.logger != nil {
+			return at
+		}
+		w = logger
+	}
+	if isLogger(line, w, bracketed) {
+		h.logger = w.text
+		return w.next
+	}
+	return at
+}
+
+func isLogger(line []byte, w word, afterThread bool) bool {
+	if w.bracketed || len(w.text) == 0 || !isLetter(w.text[0]) && w.text[0] != '_' || w.next == len(line) {
+		return false
+	}
+	after := line[w.end:w.next]
+	if w.set && (after[0] != ':' && (afterThread || after[0] == '\t' || bytes.IndexByte(after, '-') < 0) || isQualified(w.text)) {
+		// "java.io.IOException: full" is a message, and "http://..." no name.
+		return !bytes.HasSuffix(w.text, []byte("Exception")) && !bytes.HasSuffix(w.text, []byte("Error"))
+	}
+	return isQualified(w.text) && bytes.Count(w.text, []byte{'.'}) >= 2 && bytes.IndexByte(w.text, '/') < 0 &&
+		(afterThread || hasPrefix(line[w.next:], "[") || hasPrefix(w.text, "org.") || hasPrefix(w.text, "com."))
+}
