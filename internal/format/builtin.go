@@ -50,5 +50,13 @@ func NewSet(plan *pb.Plan) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Set{formats: builtIn(), zone: zone, maxEntryBytes: int(plan.GetMaxEntryBytes())}, nil
+	set := &Set{formats: builtIn(), zone: zone, maxEntryBytes: int(plan.GetMaxEntryBytes())}
+	if user := plan.GetUserFormat(); user != nil {
+		custom, err := customFormat(user)
+		if err != nil {
+			return nil, err
+		}
+		set.formats = append([]*Format{custom}, set.formats...)
+	}
+	return set, nil
 }

@@ -27,7 +27,7 @@ type Context struct {
 	// Date is that of the last line that stated no year, as YYYYMMDD, and FirstYear that of the first.
 	Date      int `json:"date,omitempty"`
 	FirstYear int `json:"first_year,omitempty"`
-	// DateBeforeJump is what Date was before it last moved by more than a month.
+	// DateBeforeJump is what Date was before it moved by months, until it moves on from there.
 	DateBeforeJump int `json:"date_before_jump,omitempty"`
 	// Autumn is the latest time so far within a repeated hour, in microseconds since 1970.
 	Autumn int64 `json:"autumn,omitempty"`

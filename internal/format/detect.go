@@ -21,6 +21,9 @@ type File struct {
 // Open returns the context before a file's first line. Head is its first HeadSize bytes, or all
 // of it. With no name, the format is detected.
 func (s *Set) Open(name string, head []byte, file File) (Context, error) {
+	if name == "" && s.formats[0].Name == customName {
+		name = customName
+	}
 	if name == "" {
 		return s.surveyTimes(s.open(s.detect(head, File{Written: file.Written}), head, file), head, file), nil
 	}

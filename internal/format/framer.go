@@ -50,8 +50,9 @@ func (f *Framer) Cut(text []byte) int {
 		return bytes.LastIndexByte(text, '\n') + 1
 	}
 	cut := 0
-	if f.follower == nil && f.lines != nil {
+	if f.lines != nil && (f.follower == nil || f.times != nil) {
 		cut = f.lines.lastStart(text)
+		f.followTimes(text[:cut])
 	}
 	for cut < len(text) {
 		length := lineLength(text[cut:])
@@ -65,6 +66,20 @@ func (f *Framer) Cut(text []byte) int {
 		cut += length
 	}
 	return cut
+}
+
+// followTimes goes through whole entries line by line, and groups only those that could move the context.
+func (f *Framer) followTimes(text []byte) {
+	for f.times != nil && len(text) > 0 {
+		length := lineLength(text)
+		if line := text[:length]; !f.times.passes(line) {
+			if ends, _ := f.lines.ends(line); ends {
+				length, _ = f.lines.entryLength(text)
+				f.follow(text[:length])
+			}
+		}
+		text = text[length:]
+	}
 }
 
 // follow gives the follower an entry just as a Scanner gives it to the parser.

@@ -36,11 +36,15 @@ func (g *lineGrouper) clean(line []byte) []byte {
 	return g.cleaned
 }
 
-func (g *lineGrouper) continues(line []byte) bool {
-	if g.indentedOnly {
-		return line[0] == ' ' || line[0] == '\t'
+// ends reports whether a line, with or without its line end, ends the entry above it, and whether it is blank.
+func (g *lineGrouper) ends(line []byte) (ends, blank bool) {
+	if line = g.clean(line); isBlank(line) {
+		return false, true
 	}
-	return !g.starts(line)
+	if g.indentedOnly {
+		return line[0] != ' ' && line[0] != '\t', false
+	}
+	return g.starts(line), false
 }
 
 func (g *lineGrouper) entryLength(text []byte) (length int, whole bool) {
@@ -48,13 +52,12 @@ func (g *lineGrouper) entryLength(text []byte) (length int, whole bool) {
 	length = first
 	for at := first; at < len(text); {
 		end := at + lineLength(text[at:])
-		line := g.clean(text[at:end])
-		at = end
-		if isBlank(line) {
-			continue
-		}
-		if !g.continues(line) {
+		ends, blank := g.ends(text[at:end])
+		if ends {
 			return length, text[end-1] == '\n'
+		}
+		if at = end; blank {
+			continue
 		}
 		if length == first && !g.starts(g.clean(text[:first])) {
 			return first, true
@@ -68,7 +71,7 @@ func (g *lineGrouper) entryLength(text []byte) (length int, whole bool) {
 func (g *lineGrouper) lastStart(text []byte) int {
 	for end := bytes.LastIndexByte(text, '\n'); end > 0; {
 		above := bytes.LastIndexByte(text[:end], '\n')
-		if line := g.clean(text[above+1 : end]); !isBlank(line) && !g.continues(line) {
+		if ends, _ := g.ends(text[above+1 : end]); ends {
 			return above + 1
 		}
 		end = above

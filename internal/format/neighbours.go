@@ -97,8 +97,10 @@ func (c *clock) inferYear(month, day int) int {
 		c.seen.firstDate = date
 	}
 	if context.Neighbours {
-		if jump && max(step, -step) <= maxDaysAhead {
+		if distance := max(step, -step); jump && distance <= maxDaysAhead {
 			context.DateBeforeJump = context.Date
+		} else if distance > 1 {
+			context.DateBeforeJump = 0
 		}
 		context.Date = date
 	}

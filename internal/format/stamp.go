@@ -52,10 +52,10 @@ func (c *cursor) skipSpaces() {
 
 // number reads up to most digits, and returns their value and how many there were.
 func (c *cursor) number(most int) (value, digits int) {
-	for ; digits < most && isDigit(c.peek(0)); digits++ {
-		value = value*10 + int(c.peek(0)-'0')
-		c.at++
+	for ; digits < most && isDigit(c.peek(digits)); digits++ {
+		value = value*10 + int(c.peek(digits)-'0')
 	}
+	c.at += digits
 	return value, digits
 }
 
@@ -208,23 +208,38 @@ func (c *cursor) beforeTime(compact bool) bool {
 	return true
 }
 
-// timeAndZone reads the time of day and whatever part of the stamp follows it.
-func (c *cursor) timeAndZone(s *stamp) bool {
+// clockTime reads the time of day in whole seconds.
+func (c *cursor) clockTime(compact bool) (hour, minute, second int, ok bool) {
+	if t := c.text[c.at:]; len(t) >= 8 && t[2] == ':' && t[5] == ':' {
+		c.at += 8
+		return twoDigits(t[0], t[1]), twoDigits(t[3], t[4]), twoDigits(t[6], t[7]), true
+	}
 	hour, digits := c.number(2)
 	separator := c.peek(0)
-	if isDigit(separator) && s.compact {
+	if isDigit(separator) && compact {
 		separator = 0
 	} else if digits == 0 || !c.skip(':') && !c.skip('.') && !c.skip('-') {
-		return false
+		return 0, 0, 0, false
 	}
-	minute, digits := c.number(2)
-	second := 0
-	if digits == 2 && (separator == 0 || c.skip(separator)) {
+	if minute, digits = c.number(2); digits == 2 && (separator == 0 || c.skip(separator)) {
 		second, digits = c.number(2)
-	} else if separator != ':' {
-		return false
+		return hour, minute, second, digits == 2
 	}
-	if digits != 2 || hour > 23 || minute > 59 || second > 60 || isDigit(c.peek(0)) {
+	return hour, minute, 0, digits == 2 && separator == ':'
+}
+
+// twoDigits returns 100 if they are none.
+func twoDigits(tens, ones byte) int {
+	if !isDigit(tens) || !isDigit(ones) {
+		return 100
+	}
+	return int(tens-'0')*10 + int(ones-'0')
+}
+
+// timeAndZone reads the time of day and whatever part of the stamp follows it.
+func (c *cursor) timeAndZone(s *stamp) bool {
+	hour, minute, second, ok := c.clockTime(s.compact)
+	if !ok || hour > 23 || minute > 59 || second > 60 || isDigit(c.peek(0)) {
 		return false
 	}
 	s.micros = int64(hour*3600+minute*60+second) * microsPerSecond
@@ -233,6 +248,9 @@ func (c *cursor) timeAndZone(s *stamp) bool {
 		mark == ':' && isDigit(c.peek(1)) && isDigit(c.peek(2)) && isDigit(c.peek(3)) && c.peek(4) == ' ' {
 		c.at++
 		s.micros += c.fraction()
+	}
+	if !s.yearMayFollow && c.usualZone(s) {
+		return true
 	}
 	if c.peek(0) == ' ' && c.peek(2)|0x20 == 'm' && !isLetter(c.peek(3)) && hour >= 1 && hour <= 12 {
 		if half := c.peek(1) | 0x20; half == 'a' || half == 'p' {
@@ -257,14 +275,20 @@ func inHalfOfDay(micros int64, afternoon bool) int64 {
 
 // fraction reads the digits after a decimal mark, cut to microseconds.
 func (c *cursor) fraction() int64 {
-	micros, digits := c.number(6)
-	for ; digits < 6; digits++ {
+	var micros int64
+	digits := 0
+	for _, b := range c.text[c.at:] {
+		if !isDigit(b) {
+			break
+		}
+		if digits++; digits <= 6 {
+			micros = micros*10 + int64(b-'0')
+		}
+	}
+	for c.at += digits; digits < 6; digits++ {
 		micros *= 10
 	}
-	for isDigit(c.peek(0)) {
-		c.at++
-	}
-	return int64(micros)
+	return micros
 }
 
 func (c *cursor) trailingYear(s *stamp) bool {

@@ -23,6 +23,8 @@ type textParser struct {
 	clock                   *clock
 	layout                  timeLayout
 	thread, logger, context record.Slot
+	// timeOptional says that the user tells where entries start.
+	timeOptional bool
 }
 
 func newTextParser(env *env, layout timeLayout) *textParser {
@@ -45,7 +47,14 @@ func (p *textParser) parse(entry []byte) error {
 	line, _, _ := cutByte(entry, '\n')
 	var s stamp
 	start, end := p.findTime(line, &s)
-	if end == 0 {
+	switch {
+	case end > 0:
+	case p.timeOptional:
+		p.row.SetText(record.Message, entry)
+		return nil
+	case p.layout != "":
+		return mismatch(entry, 0, "time", timeProblem(p.layout))
+	default:
 		return errNoLeadingTime
 	}
 	p.row.SetInt(record.At, p.clock.resolve(&s, line[start:end]))

@@ -28,10 +28,36 @@ func loadZone(name string, rules []byte) (*time.Location, error) {
 	return nil, fault.Usagef("unknown time zone %q; use a name such as Europe/Berlin or UTC, or an offset such as +02:00", name)
 }
 
+// usualZone is a short cut through zone for "Z" and for the " +0100]" of an access log.
+func (c *cursor) usualZone(s *stamp) bool {
+	t := c.text[c.at:]
+	if len(t) > 0 && t[0] == 'Z' && (len(t) == 1 || t[1] < '0') {
+		s.zoned = true
+		c.at++
+		return true
+	}
+	if len(t) < 7 || t[6] != ']' || t[0] != ' ' || t[1] != '+' && t[1] != '-' {
+		return false
+	}
+	hours, minutes := twoDigits(t[2], t[3]), twoDigits(t[4], t[5])
+	if hours > 14 || minutes > 59 {
+		return false
+	}
+	if s.zoned, s.offset = true, hours*3600+minutes*60; t[1] == '-' {
+		s.offset = -s.offset
+	}
+	c.at += 6
+	return true
+}
+
 // zone reads the offset or zone name that follows a time, if there is one.
 func (c *cursor) zone(s *stamp) {
 	ahead := *c
 	spaced := ahead.skip(' ')
+	first := ahead.peek(0)
+	if first-'A' >= 26 && first != '+' && first != '-' && first != 'z' {
+		return
+	}
 	if ahead.offset(s, spaced) {
 		*c = ahead
 		// Go's default layout repeats the zone by name, and Java's adds the place in brackets.
@@ -53,7 +79,7 @@ func (c *cursor) zone(s *stamp) {
 		return
 	}
 	offset, ok := abbreviationOffset(name)
-	if next := ahead.peek(0); !ok || isDigit(next) || next == '_' || spaced && len(name) == 1 && next > ' ' {
+	if next := ahead.peek(0); !ok || isDigit(next) || next == '_' || spaced && len(name) == 1 && next != 0 && next != ']' {
 		return
 	}
 	s.zoned, s.offset = true, offset

@@ -25,7 +25,7 @@ func NewPlan(s settings.Settings) (*pb.Plan, error) {
 	if plan.GetZone() == "" || strings.EqualFold(plan.GetZone(), "local") {
 		plan.Zone, plan.ZoneData = localZone()
 	}
-	if f := s.Format; f.ApacheLogFormat+f.NginxLogFormat+f.Regex+f.Grok != "" {
+	if f := s.Format; f.ApacheLogFormat+f.NginxLogFormat+f.Regex+f.Grok+f.TimeLayout+f.EntryStart != "" {
 		plan.UserFormat = &pb.UserFormat{
 			ApacheLogFormat: f.ApacheLogFormat, NginxLogFormat: f.NginxLogFormat, Regex: f.Regex, Grok: f.Grok,
 			TimeLayout: f.TimeLayout, EntryStart: f.EntryStart,

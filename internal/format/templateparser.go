@@ -1,0 +1,203 @@
+package format
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/gangsaw/gangsaw/internal/record"
+)
+
+// action is what a templateParser does with a field.
+type action uint8
+
+const (
+	storeOwn action = iota
+	storeText
+	storeCount
+	storeTime
+	storeClients
+	storeRequest
+	storeByRule
+)
+
+type templateStep struct {
+	templateField
+	action action
+	col    record.Col
+	quoted bool
+	// afterBits is after as a number, if it fits one, and afterMask the bits that count.
+	afterBits, afterMask uint64
+	field                namedField
+}
+
+type templateParser struct {
+	*template
+	row   *record.Row
+	clock *clock
+	named *namedFields
+	steps []templateStep
+}
+
+func (t *template) newParser(env *env) parser {
+	p := &templateParser{template: t, row: env.row, clock: newClock(env), named: newNamedFields(env)}
+	before := t.lead
+	for _, f := range t.fields {
+		step := templateStep{templateField: f, field: *p.named.resolve(f.name)}
+		step.quoted, before = strings.HasSuffix(before, `"`) && strings.HasPrefix(f.after, `"`), f.after
+		if len(f.after) <= 8 {
+			step.afterBits = binary.LittleEndian.Uint64(append([]byte(f.after), make([]byte, 8)...))
+			step.afterMask = 1<<(8*len(f.after)) - 1
+		}
+		if m := f.meaning; m == nil {
+			if own := &step.field.slot.Own; *own < record.StandardColumns {
+				*own = record.NoCol
+			}
+		} else {
+			step.col, step.action = m.col, storeByRule
+			switch {
+			case m.col == record.At:
+				step.action = storeTime
+			case m.copied:
+			case m.reading == asText:
+				step.action = storeText
+			case m.reading == asCount:
+				step.action = storeCount
+			case m.reading == asAddress:
+				step.action = storeClients
+			case m.reading == asRequestLine:
+				step.action = storeRequest
+			}
+		}
+		p.steps = append(p.steps, step)
+	}
+	return p
+}
+
+func (p *templateParser) parse(line []byte) error {
+	if p.lead != "" && !hasPrefix(line, p.lead) {
+		return mismatch(line, 0, p.steps[0].written, fmt.Sprintf("the line does not begin with %q", p.lead))
+	}
+	row, at := p.row, len(p.lead)
+	escapes := !p.raw && bytes.IndexByte(line, '\\') >= 0
+	for i := range p.steps {
+		step, rest := &p.steps[i], line[at:]
+		var end int
+		switch {
+		case len(rest) > 0 && rest[0] == '-' && step.action != storeRequest && step.after != "" && step.endsAt(rest, 1):
+			end = 1
+		case step.action == storeTime:
+			if end = readTime(p.clock, row, step.layout, rest); end == 0 {
+				return mismatch(line, at, step.written, timeProblem(step.layout))
+			}
+			if !step.endsAt(rest, end) {
+				return step.unended(line, at+end)
+			}
+		case step.action == storeCount:
+			if end = p.count(step.col, rest); end == 0 && !p.blankIsNull {
+				return mismatch(line, at, step.written, "it is not a whole number")
+			}
+			if !step.endsAt(rest, end) {
+				return step.unended(line, at+end)
+			}
+		default:
+			if end = step.end(rest, escapes); end >= 0 {
+				p.store(step, rest[:end], escapes)
+			} else if i == len(p.steps)-1 && step.col == record.UserAgent && step.quoted { // cut off, as combined allows
+				p.store(step, rest, escapes)
+				return nil
+			} else {
+				return step.unended(line, at)
+			}
+		}
+		at += end + len(step.after)
+	}
+	if !isBlank(line[at:]) {
+		return mismatch(line, at, p.steps[len(p.steps)-1].written, "the format ends, but the line goes on")
+	}
+	return nil
+}
+
+func (s *templateStep) unended(line []byte, at int) error {
+	return mismatch(line, at, s.written, fmt.Sprintf("%q does not follow it", s.after))
+}
+
+// count reads the digits or the dash that begin text, and returns their length.
+func (p *templateParser) count(col record.Col, text []byte) (length int) {
+	var n int64
+	for ; length < min(len(text), 18) && isDigit(text[length]); length++ {
+		n = n*10 + int64(text[length]-'0')
+	}
+	if length > 0 {
+		p.row.SetInt(col, n)
+	} else if hasPrefix(text, "-") {
+		return 1
+	}
+	return length
+}
+
+// endsAt reports whether the text that follows the field stands at that place.
+func (s *templateStep) endsAt(text []byte, end int) bool {
+	if text = text[end:]; len(text) >= 8 && s.afterMask != 0 {
+		return binary.LittleEndian.Uint64(text)&s.afterMask == s.afterBits
+	}
+	return hasPrefix(text, s.after)
+}
+
+// end returns where the field that begins text ends, or -1.
+func (s *templateStep) end(text []byte, escapes bool) int {
+	if s.after == "" {
+		if s.until == 0 {
+			return len(text)
+		}
+		return max(bytes.IndexByte(text, s.until), 0)
+	}
+	for from := 0; ; {
+		var i int
+		if s.quoted && escapes {
+			i = closingQuote(text[from:])
+		} else {
+			i = bytes.IndexByte(text[from:], s.after[0])
+		}
+		if i < 0 {
+			return -1
+		}
+		end := from + i
+		from = end + 1
+		// nginx joins the values of several upstreams with ", " and " : ", and so do proxies their addresses.
+		if s.after[0] == ' ' && end > 0 && text[end-1] == ',' || s.after == "," && hasPrefix(text[end:], ", ") {
+			continue
+		}
+		if s.after[0] == ' ' && hasPrefix(text[end:], " : ") && !strings.HasPrefix(s.after, " :") {
+			from = end + len(" : ")
+		} else if len(s.after) == 1 || s.endsAt(text, end) {
+			return end
+		}
+	}
+}
+
+func (p *templateParser) store(step *templateStep, written []byte, escapes bool) {
+	row, value := p.row, written
+	if escapes {
+		value = unescape(row, written)
+	}
+	switch {
+	case step.action == storeRequest:
+		setRequest(row, value, written)
+	case isDash(value), len(value) == 0 && (step.action != storeText || p.blankIsNull):
+	case step.action == storeText:
+		if step.col == record.UserName && string(value) == `""` {
+			value = value[:0]
+		}
+		row.SetText(step.col, value)
+	case step.action == storeClients:
+		setClients(row, value)
+	case step.action == storeByRule:
+		if c := (claim{&step.field, step.meaning, record.Guess(value)}); !p.named.grant(&c) || step.meaning.copied {
+			row.Put(step.field.slot, c.value)
+		}
+	default:
+		row.Put(step.field.slot, record.Guess(value))
+	}
+}
