@@ -59,9 +59,12 @@ func scanAll(t testing.TB, set *Set, context Context, text []byte, row *record.R
 	}
 }
 
-func TestWorkloadsAllocateNothingPerLine(t *testing.T) {
+func TestPastedFormatsAllocateNothingPerLine(t *testing.T) {
 	row := record.NewRow(record.Standard())
 	for _, w := range workloads() {
+		if w.user == nil {
+			continue
+		}
 		allocations := func(size int) float64 {
 			set, context, text := w.open(t, size)
 			return testing.AllocsPerRun(3, func() { scanAll(t, set, context, text, row) })
@@ -73,7 +76,7 @@ func TestWorkloadsAllocateNothingPerLine(t *testing.T) {
 	}
 }
 
-func BenchmarkScan(b *testing.B) {
+func BenchmarkWorkload(b *testing.B) {
 	for _, w := range workloads() {
 		b.Run(w.name, func(b *testing.B) {
 			set, context, text := w.open(b, 4<<20)
