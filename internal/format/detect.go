@@ -24,14 +24,18 @@ func (s *Set) Open(name string, head []byte, file File) (Context, error) {
 	if name == "" && s.formats[0].Name == customName {
 		name = customName
 	}
+	cleaned := headWithoutNoise(head, file)
 	if name == "" {
-		return s.surveyTimes(s.open(s.detect(head, File{Written: file.Written}), head, file), head, file), nil
+		name = s.detect(cleaned, File{Written: file.Written}).Name
 	}
 	f, err := s.Find(name)
 	if err != nil {
 		return Context{}, err
 	}
-	return s.surveyTimes(s.open(f, head, file), head, file), nil
+	if len(head) < HeadSize {
+		file.Reopen = nil // The head is all there is.
+	}
+	return s.surveyTimes(s.open(f, cleaned, file), cleaned, file), nil
 }
 
 // Resume returns the context in which to read on in a file that has been written to since.

@@ -134,7 +134,7 @@ func setClients(row *record.Row, list []byte) {
 
 func isAddress(text []byte) bool {
 	// The parser allocates its errors, so the usual words ("unknown", "-") never reach it.
-	if len(text) < 2 || !isDigit(text[0]) && bytes.IndexByte(text, ':') < 0 {
+	if len(text) < 2 || bytes.Count(text, []byte{'.'}) != 3 && bytes.Count(text, []byte{':'}) < 2 || !isDigit(text[0]) && bytes.IndexByte(text, ':') < 0 {
 		return false
 	}
 	_, err := netip.ParseAddr(record.View(text))

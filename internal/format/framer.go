@@ -49,6 +49,18 @@ func (f *Framer) Cut(text []byte) int {
 	if f.grouper == nil && f.follower == nil {
 		return bytes.LastIndexByte(text, '\n') + 1
 	}
+	if f.grouper == nil || f.lines != nil || !hasNoise(text) {
+		return f.cut(text)
+	}
+	// Only a lineGrouper sees through noise. Any other is shown the same lines without it.
+	cleaned, cut := linesWithoutNoise(text), 0
+	for range CountLines(cleaned[:f.cut(cleaned)]) {
+		cut += lineLength(text[cut:])
+	}
+	return cut
+}
+
+func (f *Framer) cut(text []byte) int {
 	cut := 0
 	if f.lines != nil && (f.follower == nil || f.times != nil) {
 		cut = f.lines.lastStart(text)

@@ -20,7 +20,7 @@ func haproxyFormat() *Format {
 // openHAProxy takes the year that syslog leaves out from the first accept date.
 func openHAProxy(head []byte, _ File, env *env) {
 	for line := range bytes.Lines(head[:linesEnd(head, 0, 200)]) {
-		_, accepted, _ := bytes.Cut(stripColours(env.row, line), []byte(" ["))
+		_, accepted, _ := bytes.Cut(line, []byte(" ["))
 		if s, length := scanStamp(accepted); length > 0 && s.year > 0 {
 			env.context.Date = s.year*10000 + s.month*100 + s.day
 			return

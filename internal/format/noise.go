@@ -1,6 +1,9 @@
 package format
 
-import "bytes"
+import (
+	"bytes"
+	"io"
+)
 
 // Noise is what gets into a log without being part of it: the NULs that a crash or a truncation
 // leaves, colour codes, and the CR of a line end. No parser sees it.
@@ -29,6 +32,50 @@ func withoutNoise(room *[]byte, entry []byte) []byte {
 	}
 	*room = appendWithoutNoise((*room)[:0], entry)
 	return trimLineEnd(*room)
+}
+
+// linesWithoutNoise returns text, or a copy without noise that has the same number of lines.
+func linesWithoutNoise(text []byte) []byte {
+	if !hasNoise(text) {
+		return text
+	}
+	cleaned := appendWithoutNoise(make([]byte, 0, len(text)), text)
+	if CountLines(cleaned) < CountLines(text) { // The last line was nothing but noise.
+		cleaned = append(cleaned, ' ')
+	}
+	return cleaned
+}
+
+// headWithoutNoise returns the whole lines of a noisy head, cleaned. Truncating a file that a server
+// is writing to leaves NULs as long as the file was, so it reads on past those.
+func headWithoutNoise(head []byte, file File) []byte {
+	if !hasNoise(head) {
+		return head
+	}
+	if len(head) >= HeadSize && head[HeadSize/2] == 0 && head[0] == 0 && file.Reopen != nil {
+		// A file that cannot be read is reported when its turn comes to be parsed.
+		if text, err := file.Reopen(); err == nil {
+			defer func() { _ = text.Close() }()
+			head = afterNULs(text)
+		}
+	}
+	if whole := bytes.LastIndexByte(head, '\n') + 1; len(head) >= HeadSize && whole > 0 {
+		head = head[:whole]
+	}
+	return linesWithoutNoise(head)
+}
+
+// afterNULs returns up to HeadSize bytes from the first that is not NUL.
+func afterNULs(text io.Reader) []byte {
+	block := make([]byte, HeadSize)
+	for {
+		n, err := io.ReadFull(text, block)
+		if err != nil || bytes.Count(block, []byte{0}) < n {
+			kept := copy(block, bytes.TrimLeft(block[:n], "\x00"))
+			n, _ = io.ReadFull(text, block[kept:])
+			return block[:kept+n]
+		}
+	}
 }
 
 func appendWithoutNoise(dst, text []byte) []byte {

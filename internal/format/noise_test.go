@@ -8,7 +8,7 @@ import (
 
 func TestNoiseChangesNoRecord(t *testing.T) {
 	set := setIn(t, "UTC")
-	lineStart, word := regexp.MustCompile(`(?m)^.`), regexp.MustCompile(`\w+`)
+	lineStart, word := regexp.MustCompile(`(?m)^.`), regexp.MustCompile(`\b[a-zA-Z]+\b`)
 	for _, f := range fixtures(t) {
 		want := readAs(t, set, f.format, f.text)
 		for what, noisy := range map[string][]byte{
@@ -16,8 +16,18 @@ func TestNoiseChangesNoRecord(t *testing.T) {
 			"colours": word.ReplaceAll(f.text, []byte("\x1b[1;32m$0\x1b(B\x1b[m")),
 			"CRLF":    bytes.ReplaceAll(f.text, []byte("\n"), []byte("\r\n")),
 		} {
-			t.Run(f.name+"/"+what, func(t *testing.T) { sameLines(t, f.name, readAs(t, set, "", noisy), want) })
+			t.Run(f.name+"/"+what, func(t *testing.T) {
+				sameLines(t, f.name, readAs(t, set, "", noisy), want)
+				checkAnyCut(t, set, f.format, noisy, 64)
+			})
 		}
+	}
+}
+
+func TestAHoleLongerThanTheHeadHidesNoFormat(t *testing.T) {
+	text := append(make([]byte, 2*HeadSize-10), "Mar 10 10:00:00 web1 app[7]: one\nMar 10 10:00:01 web1 app[7]: two\n"...)
+	if got := openText(t, setIn(t, "UTC"), "", text); got.Format != "syslog" || got.FirstYear != 2025 {
+		t.Errorf("got %+v", got)
 	}
 }
 

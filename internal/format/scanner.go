@@ -57,6 +57,9 @@ func (s *Set) NewScanner(context Context, text []byte, row *record.Row) (*Scanne
 	scanner := &Scanner{set: s, row: row, parser: p, env: env, rest: text}
 	scanner.grouper, _ = p.(grouper)
 	scanner.lines = asLineGrouper(scanner.grouper)
+	if scanner.grouper != nil && scanner.lines == nil { // Only a lineGrouper sees through noise.
+		scanner.rest = linesWithoutNoise(text)
+	}
 	scanner.splitter, _ = p.(splitter)
 	return scanner, nil
 }

@@ -49,7 +49,7 @@ func (s *Set) firstDate(context Context, head []byte, file File) int {
 		return 0
 	}
 	var text io.Reader = bytes.NewReader(head)
-	if (head == nil || len(head) >= HeadSize) && file.Reopen != nil {
+	if file.Reopen != nil {
 		// A file that cannot be read is reported when its turn comes to be parsed.
 		if whole, err := file.Reopen(); err == nil {
 			defer func() { _ = whole.Close() }()
