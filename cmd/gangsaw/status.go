@@ -4,21 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/store"
 )
 
-// sourcesShown keeps a list of sources readable on a terminal. JSON and CSV give them all.
-const sourcesShown = 10
+// itemsShown keeps a list readable on a terminal. JSON and CSV give them all.
+const itemsShown = 10
 
 func (a *app) statusCommand() *cobra.Command {
 	var verify, dropDamaged, wait bool
@@ -131,7 +130,7 @@ func statusFacts(dir string, status store.Status, verified bool) []fact {
 	for _, source := range shortList(status.Sources) {
 		facts = append(facts, fact{"", source})
 	}
-	facts = append(facts, fact{"last run", describeRun(status.LastRun)})
+	facts = append(facts, runFacts(status.LastRun)...)
 	if status.Writer != nil {
 		facts = append(facts, fact{"writer", status.Writer.String()})
 	}
@@ -141,23 +140,27 @@ func statusFacts(dir string, status store.Status, verified bool) []fact {
 	return facts
 }
 
-func shortList(sources []string) []string {
-	if len(sources) <= sourcesShown {
-		return sources
+func shortList(items []string) []string {
+	if len(items) <= itemsShown {
+		return items
 	}
-	return append(sources[:sourcesShown:sourcesShown], fmt.Sprintf("and %d more (-o json lists all)", len(sources)-sourcesShown))
+	return append(items[:itemsShown:itemsShown], fmt.Sprintf("and %d more (-o json lists all)", len(items)-itemsShown))
 }
 
-func describeRun(stored json.RawMessage) string {
-	var run map[string]any
+// runFacts describes the last run that reached its end.
+func runFacts(stored json.RawMessage) []fact {
+	var run struct {
+		Command  string    `json:"command"`
+		Finished time.Time `json:"finished"`
+		coordinator.Summary
+	}
 	if json.Unmarshal(stored, &run) != nil {
-		return "none"
+		return []fact{{"last run", "none has finished"}}
 	}
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(run)) {
-		if _, isList := run[key].([]any); !isList {
-			parts = append(parts, key+" "+render.Text(run[key]))
-		}
+	facts := []fact{{"last run", fmt.Sprintf("%s, finished %s: %s and %s from %s in %.1f s", run.Command, run.Finished.Format(time.RFC3339),
+		counted(run.Records, "record"), counted(run.Rejected, "reject"), counted(int64(run.Files), "file"), run.Seconds)}}
+	for _, problem := range shortList(run.Problems) {
+		facts = append(facts, fact{"problem", problem})
 	}
-	return strings.Join(parts, ", ")
+	return facts
 }

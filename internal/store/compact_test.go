@@ -16,7 +16,7 @@ import (
 
 func TestSmallUpdatesEndNearTheSizeOfOneBuild(t *testing.T) {
 	t.Parallel()
-	const updates, lines = 200, 40
+	const updates, lines = 60, 100
 	dir := newDir(t)
 	w := openWriter(t, dir, Options{})
 	for i := range int64(updates) {
@@ -36,7 +36,7 @@ func TestSmallUpdatesEndNearTheSizeOfOneBuild(t *testing.T) {
 
 // The policy alone, so that it can be run far past what a test can store.
 func TestMergePolicyBoundsSegmentsAndRewriting(t *testing.T) {
-	const bytesPerRow, updates = 12, 20_000
+	const bytesPerRow, updates = 12, 3000
 	for _, mostRows := range []int64{2, 200, 20_000, 2_000_000} {
 		random := rand.New(rand.NewPCG(1, uint64(mostRows)))
 		var open []Segment

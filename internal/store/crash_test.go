@@ -161,10 +161,10 @@ func job() []stage {
 			return w.SetProvisional(standard, resultOf(standard, provisional...))
 		}
 	}
-	live, rebuilt := entries(-1, 13, 15), entries(1, 21, 23)
+	live, rebuilt := entries(-1, 13, 14), entries(1, 21, 23)
 	return []stage{
-		{work: add(entries(1, 12, 12), entries(1, 1, 5), entries(1, 6, 11)), holds: entries(1, 1, 12)},
-		{work: add(nil, entries(1, 12, 12), live), holds: entries(1, 1, 15)},
+		{work: add(nil, entries(1, 1, 5), entries(1, 6, 8)), holds: entries(1, 1, 8)},
+		{work: add(entries(1, 15, 15), entries(1, 9, 12), live), holds: entries(1, 1, 15)},
 		{work: func(ctx context.Context, w *Writer) error { return w.Compact(ctx) }, holds: entries(1, 1, 15)},
 		{work: func(ctx context.Context, w *Writer) error {
 			_, err := w.Expire(ctx, before(4))

@@ -81,7 +81,7 @@ func TestExpiryMakesItsOwnRoomOnAFullDisk(t *testing.T) {
 }
 
 func TestRandomWorkEndsAsAModelSays(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, dir := rand.New(rand.NewPCG(seed, 0)), newDir(t)

@@ -44,12 +44,6 @@ func (db *DB) Close() error { return errors.Join(db.catalog.Close(), db.writable
 // Dir returns the database's absolute path.
 func (db *DB) Dir() string { return string(db.dir) }
 
-// Size adds up all files in the database's directory.
-func (db *DB) Size() (int64, error) {
-	size, err := db.dir.size()
-	return size, db.dir.explain(err)
-}
-
 // Version returns the number of the last commit. It is cheap enough to poll.
 func (db *DB) Version() (version int64, err error) {
 	err = db.catalog.QueryRow("SELECT version FROM head").Scan(&version)
@@ -66,12 +60,6 @@ func (db *DB) Get(name string) ([]byte, error) {
 func (db *DB) Streams() ([]Stream, error) {
 	streams, err := readStreams(db.catalog)
 	return streams, db.dir.explain(err)
-}
-
-// Sources returns the streams' distinct sources, sorted.
-func (db *DB) Sources() ([]string, error) {
-	sources, err := collect(db.catalog, whole[string], "SELECT DISTINCT source FROM streams ORDER BY source")
-	return sources, db.dir.explain(err)
 }
 
 // EventTypes returns the rows as last committed, in order of ID.
