@@ -71,11 +71,11 @@ func (a *app) parse(ctx context.Context, options coordinator.Options, strict boo
 	// A reader that has seen enough then gives an error, and the servers are stopped in good order.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	out := &interruptible{ctx: ctx, out: a.stdout}
-	printer := &printer{log: a.log, recordWriter: &jsonRecords{Writer: bufio.NewWriterSize(out, 256<<10)}}
+	printer := &printer{log: a.log, rowSink: &jsonRecords{Writer: bufio.NewWriterSize(out, 256<<10)}}
 	if a.output != render.JSON {
-		printer.recordWriter = &tabularRecords{out: out, format: a.output}
+		printer.rowSink = &tabularRecords{out: out, format: a.output}
 		if render.IsTerminal(a.stdout) {
-			printer.recordWriter = &tabularRecords{out: a.stdout, format: a.output}
+			printer.rowSink = &tabularRecords{out: a.stdout, format: a.output}
 		}
 	}
 	summary, err := coordinator.Parse(ctx, options, printer)
@@ -117,13 +117,13 @@ func (w *interruptible) Write(p []byte) (int, error) {
 	}
 }
 
-type recordWriter interface {
+type rowSink interface {
 	Record(*coordinator.Row) error
 	Flush() error
 }
 
 type printer struct {
-	recordWriter
+	rowSink
 	log     *slog.Logger
 	rejects int
 }
