@@ -27,10 +27,13 @@ func must(t *testing.T, err error) {
 }
 
 // serve runs a server until the test ends. leave signals it, and wait waits for it.
-func serve(t *testing.T, c Config) (s *Server, leave, wait func()) {
+func serve(t *testing.T, c Config, adjust ...func(*service)) (s *Server, leave, wait func()) {
 	c.Address = "127.0.0.1:0"
 	s, err := Listen(t.Context(), c)
 	must(t, err)
+	for _, f := range adjust {
+		f(s.service)
+	}
 	ctx, leave := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() {

@@ -213,3 +213,27 @@ func TestLeavingFinishesTheChunksThatWereSent(t *testing.T) {
 	c.client.Close()
 	wait()
 }
+
+func TestAMessageThatStallsLosesItsStreamAndAnIdleOneDoesNot(t *testing.T) {
+	t.Parallel()
+	s, _, _ := serve(t, Config{}, func(s *service) { s.stallPulses = 2 })
+	idle := ready(t, s)
+	call, err := pb.NewParseServiceClient(stock(t, s)).Parse(metadata.AppendToOutgoingContext(t.Context(), "gangsaw-protocol", strconv.Itoa(wire.Protocol)))
+	must(t, err)
+	for err = call.Send(header(&pb.Header{Kind: pb.Header_KIND_PLAN, ProtoSize: 100})); err == nil; {
+		_, err = call.Recv()
+	}
+	wantError(t, err, "stalled for 2s")
+	idle.send("late\n")
+	idle.result(1)
+}
+
+func TestACallerWithoutTheSecretCannotStay(t *testing.T) {
+	t.Parallel()
+	s, _, _ := serve(t, Config{Secret: secret})
+	watch, err := grpc_health_v1.NewHealthClient(stock(t, s)).Watch(t.Context(), &grpc_health_v1.HealthCheckRequest{})
+	for err == nil {
+		_, err = watch.Recv()
+	}
+	wantError(t, err, "Unavailable")
+}

@@ -33,6 +33,8 @@ type service struct {
 	log         *slog.Logger
 
 	streams, processors, chunkMemory, planMemory *semaphore.Weighted
+	idleBuffers                                  stack[[]byte]
+	stallPulses                                  int64
 	// leaving is closed when the server wants no more work.
 	leaving chan struct{}
 	// running holds the goroutines of streams, which end only after their handler has.
@@ -47,7 +49,7 @@ func newService(credentials wire.Credentials, workers int, log *slog.Logger) *se
 		log = slog.New(slog.DiscardHandler)
 	}
 	return &service{
-		credentials: credentials, workers: workers, log: log, leaving: make(chan struct{}),
+		credentials: credentials, workers: workers, log: log, stallPulses: stallPulses, leaving: make(chan struct{}),
 		streams: semaphore.NewWeighted(maxStreams), processors: semaphore.NewWeighted(int64(workers)),
 		chunkMemory: semaphore.NewWeighted(chunkMemory), planMemory: semaphore.NewWeighted(planMemory),
 	}

@@ -22,7 +22,7 @@ const (
 	// stallPulses is how many pulses may pass between two frames of a message, or before the plan. Memory
 	// is set aside for a message, so one that never ends must not keep it.
 	stallPulses = 30
-	// keptBufferBytes is the largest receive buffer that a stream keeps for its next chunk.
+	// keptBufferBytes is the largest receive buffer that is kept for another chunk.
 	keptBufferBytes = 32 << 20
 )
 
@@ -43,7 +43,6 @@ type stream struct {
 
 	program     *parse.Program
 	idleWorkers stack[*parse.Worker]
-	idleBuffers stack[[]byte]
 }
 
 func newStream(s *service, w *wire.Stream) *stream {
@@ -94,8 +93,8 @@ func (s *stream) send(ctx context.Context) error {
 		case <-pulse.C:
 			if now := s.wire.Received(); now != received || !s.expecting.Load() {
 				received, stalled = now, 0
-			} else if stalled++; stalled >= stallPulses {
-				return status.Errorf(codes.Aborted, "a message stalled for %v", stallPulses*wire.PulseInterval)
+			} else if stalled++; stalled >= s.stallPulses {
+				return status.Errorf(codes.Aborted, "a message stalled for %v", time.Duration(stalled)*wire.PulseInterval)
 			}
 			reply = signal(pb.Header_KIND_PULSE)
 		}

@@ -25,8 +25,8 @@ import (
 const (
 	// A spawned server is restarted restartBurst times at once, and after that once in restartInterval.
 	restartBurst, restartInterval = 10, time.Minute
-	// spawnTimeout allows for a large binary on a slow disk. The other servers work meanwhile.
-	spawnTimeout = 30 * time.Second
+	// spawnTimeout is far above a start on a busy machine, and keeps a freeze before the first answer under 10 s.
+	spawnTimeout = 8 * time.Second
 	// portSearch is how many ports above the automatic ones are tried before the system picks one.
 	portSearch = 200
 	maxPort    = 65535

@@ -112,41 +112,48 @@ func (l *link) sendChunk(t *task) error {
 	})
 }
 
+// receive returns errLeft once a server that is leaving has answered all that it held.
 func (l *link) receive(workers int, ready chan<- (<-chan *task)) error {
 	seat := &l.server.seat
-	for {
+	for isReady, isLeaving := false, false; !isLeaving || l.owed() > 0; {
 		header, err := l.stream.ReceiveHeader()
+		switch kind := header.GetKind(); {
+		case err != nil || kind == pb.Header_KIND_PULSE:
+		case kind == pb.Header_KIND_RESULT:
+			err = l.receiveResult(header)
+		case kind == pb.Header_KIND_READY && !isReady:
+			isReady = true
+			ready <- l.begin(workers)
+		case kind == pb.Header_KIND_LEAVING:
+			isLeaving = true
+			l.pool.update(func(time.Time) { seat.phase = leaving })
+		default:
+			err = fmt.Errorf("%w: %v is out of place", wire.ErrMalformed, kind)
+		}
 		if err != nil {
 			return err
 		}
-		if header.Kind == pb.Header_KIND_RESULT {
-			if err := l.receiveResult(header); err != nil {
-				return err
-			}
-		}
-		back := false
-		l.pool.mu.Lock()
-		phase, idle := seat.phase, len(seat.loans) == 0
-		l.pool.mu.Unlock()
-		switch {
-		case header.Kind == pb.Header_KIND_READY && phase == loading:
-			l.pool.update(func(now time.Time) {
-				back = l.server.problem != nil
-				ready <- l.server.up(now, workers, l.places(workers))
-			})
-		case header.Kind == pb.Header_KIND_LEAVING:
-			l.pool.update(func(time.Time) { seat.phase, idle = leaving, len(seat.loans) == 0 })
-			phase = leaving
-		case header.Kind != pb.Header_KIND_RESULT && header.Kind != pb.Header_KIND_PULSE:
-			return fmt.Errorf("%w: %v is out of place", wire.ErrMalformed, header.Kind)
-		}
-		if back {
-			l.pool.options.Log.Info(fmt.Sprintf("parse server %s is up", l.server.address))
-		}
-		if phase == leaving && idle {
-			return errLeft
-		}
 	}
+	return errLeft
+}
+
+func (l *link) owed() int {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	return len(l.server.seat.loans)
+}
+
+// begin puts the server to work, and returns where its tasks will appear.
+func (l *link) begin(workers int) (outbox <-chan *task) {
+	s, missed := l.server, false
+	l.pool.update(func(now time.Time) {
+		missed, s.missed = s.missed, false
+		outbox = s.up(now, workers, l.places(workers))
+	})
+	if missed {
+		l.pool.options.Log.Info(fmt.Sprintf("parse server %s is up", s.address))
+	}
+	return outbox
 }
 
 // places lets the next chunk arrive while the workers are busy, and one more cross a real network.

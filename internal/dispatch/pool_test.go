@@ -116,6 +116,12 @@ func TestDamagedRepliesGoToAnotherServer(t *testing.T) {
 	if used := r.Servers()[0].Chunks; used > 0 {
 		t.Errorf("%d damaged results were used", used)
 	}
+	for sent := liar.sent.Load(); liar.sent.Load() < 4*sent; {
+		r.parse(20, 10)
+	}
+	if n := strings.Count(r.logged(), "WARN"); n != 1 {
+		t.Errorf("%d warnings about a server that fails again and again", n)
+	}
 }
 
 func TestAChunkThatNoServerCanParseEndsTheRun(t *testing.T) {

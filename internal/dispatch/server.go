@@ -43,6 +43,10 @@ type server struct {
 	chunks, records int64
 	// problem is why the last connection ended, until there is a new one.
 	problem error
+	// warned is when its last outage was logged, or zero if it has worked since. missed is whether its
+	// return is news.
+	warned time.Time
+	missed bool
 
 	// These belong to the current connection.
 	outbox chan *task
@@ -104,6 +108,7 @@ func (s *server) up(now time.Time, workers, places int) <-chan *task {
 func (p *Pool) answered(s *server, t *task, result *pb.Result, size int) {
 	p.update(func(now time.Time) {
 		if p.schedule.answer(now, &s.seat, t, result, int64(size)) {
+			s.warned = time.Time{}
 			s.chunks++
 			s.records += result.GetRecords().GetRows()
 		}
@@ -111,12 +116,16 @@ func (p *Pool) answered(s *server, t *task, result *pb.Result, size int) {
 }
 
 // lost takes back a server's work once its connection is closed, and warns once for each outage.
+// One that keeps coming back only to fail again is mentioned once a minute.
 func (p *Pool) lost(s *server, problem error) {
 	news := false
-	p.update(func(time.Time) {
+	p.update(func(now time.Time) {
 		if p.life.Err() == nil {
-			news = s.problem == nil || wire.IsRefusal(problem) && !wire.IsRefusal(s.problem)
+			news = s.spawned || s.problem == nil && now.Sub(s.warned) > time.Minute || wire.IsRefusal(problem) && !wire.IsRefusal(s.problem)
 			s.problem = problem
+		}
+		if news {
+			s.warned, s.missed = now, !s.spawned
 		}
 		p.schedule.down(&s.seat)
 	})
