@@ -52,10 +52,11 @@ func TestWhatIsNoTimeIsRefused(t *testing.T) {
 }
 
 func TestALeadingTimeLeavesTheMessageAlone(t *testing.T) {
-	for _, rest := range []string{" -5 degrees", " +10% load", " - started", " Z is last", " ESTABLISHED", " AMQP up", ",7", " 2000ms"} {
-		const written = "Mar 10 10:00:01.5"
-		if _, length := clockIn(t, "UTC").leading([]byte(written + rest)); length != len(written) {
-			t.Errorf("of %q, %d bytes were taken", written+rest, length)
+	for _, rest := range []string{" -5 degrees", " +10% load", " - started", " Z is last", " ESTABLISHED", " AMQP up", ",7", " 2000ms", " am-web1 a", " pm01 a", " CAT.example.com a"} {
+		for _, written := range []string{"Mar 10 10:00:01.5", "2025-03-10 10:00:01.5"} {
+			if _, length := clockIn(t, "UTC").leading([]byte(written + rest)); length != len(written) {
+				t.Errorf("of %q, %d bytes were taken", written+rest, length)
+			}
 		}
 	}
 }

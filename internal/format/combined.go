@@ -84,18 +84,22 @@ func (p *accessParser) parse(line []byte) error {
 	return nil
 }
 
-// time finds the bracketed time, and returns what lies before and after it. A client or a user may
-// hold brackets too.
+// time finds the bracketed time, and returns what lies before and after it. A user name, which
+// any visitor can choose, may look like a time too, but no request follows it.
 func (p *accessParser) time(line []byte) (before, after []byte, ok bool) {
 	for from := 0; ; {
 		i := bytes.IndexByte(line[from:], '[')
 		if i < 0 {
-			return nil, nil, false
+			return before, after, ok
 		}
 		from += i + 1
-		if micros, length := p.clock.leading(line[from:]); length > 0 {
-			p.row.SetInt(record.At, micros)
-			return line[:from-1], line[from+length:], true
+		var s stamp
+		if length := p.clock.scan(line[from:], &s); length > 0 {
+			before, after, ok = line[:from-1], line[from+length:], true
+			if hasPrefix(after, `] "`) {
+				p.row.SetInt(record.At, p.clock.resolve(&s, line[from:from+length]))
+				return before, after, true
+			}
 		}
 	}
 }
@@ -191,7 +195,7 @@ func (p *accessParser) who(text []byte) bool {
 		setClients(row, first)
 	}
 	// More words than a user's name has: this is some other log that quotes a request.
-	if len(afterSecond) == 0 || bytes.Count(afterSecond, []byte{' '}) > 2 && !isDash(second) || isDigit(first[0]) && isStamp(text) {
+	if len(afterSecond) == 0 || bytes.Count(afterSecond, []byte{' '}) > 2 && !isDash(second) || isStamp(text) {
 		return false
 	}
 	if bytes.IndexByte(second, '.') >= 0 && !row.Has(record.Vhost) {
@@ -203,7 +207,7 @@ func (p *accessParser) who(text []byte) bool {
 		afterSecond = afterSecond[:0]
 	}
 	setUnlessDash(row, record.UserName, unescape(row, afterSecond))
-	return !isLetter(first[0]) || !isStamp(text)
+	return true
 }
 
 func isList(text []byte) bool { return bytes.IndexByte(text, ',') >= 0 }

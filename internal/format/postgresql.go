@@ -48,7 +48,7 @@ func (p *postgresqlParser) parse(entry []byte) error {
 	if end == 0 {
 		return errNoPostgresqlTime
 	}
-	row.SetInt(record.At, p.clock.resolve(&s, line[start:end]))
+	p.setTime(&s, line[start:end])
 	from, to, level := findSeverity(line[:min(len(line), maxPrefix)], end)
 	if p.hadSeverity = false; to == 0 { // Extensions and helpers write to the same file.
 		row.SetText(record.Message, trimLeadingSpaces(entry[end:]))

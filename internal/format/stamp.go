@@ -249,20 +249,45 @@ func (c *cursor) timeAndZone(s *stamp) bool {
 		c.at++
 		s.micros += c.fraction()
 	}
-	if !s.yearMayFollow && c.usualZone(s) {
+	if !s.yearMayFollow {
+		c.halfAndZone(s, hour)
 		return true
 	}
-	if c.peek(0) == ' ' && c.peek(2)|0x20 == 'm' && !isLetter(c.peek(3)) && hour >= 1 && hour <= 12 {
+	bare, end := *s, c.at
+	c.halfAndZone(s, hour)
+	if c.trailingYear(s) {
+		if !s.zoned {
+			c.zone(s)
+		}
+		return s.valid()
+	}
+	// In "Mar 10 10:00:00 WEST sshd", the word is a host.
+	if next := c.peek(0); c.at > end && c.text[end] == ' ' && next != 0 && next != ':' && next != ']' {
+		*s, c.at = bare, end
+	}
+	return true
+}
+
+func (c *cursor) halfAndZone(s *stamp, hour int) {
+	if c.usualZone(s) {
+		return
+	}
+	if c.peek(0) == ' ' && c.peek(2)|0x20 == 'm' && hour >= 1 && hour <= 12 && !c.wordGoesOn(3) {
 		if half := c.peek(1) | 0x20; half == 'a' || half == 'p' {
 			s.micros = inHalfOfDay(s.micros, half == 'p')
 			c.at += 3
 		}
 	}
 	c.zone(s)
-	if s.yearMayFollow && c.trailingYear(s) && !s.zoned {
-		c.zone(s)
+}
+
+// wordGoesOn reports whether what stands that far ahead would prolong a name, as in "am-web1".
+func (c *cursor) wordGoesOn(ahead int) bool {
+	next := c.peek(ahead)
+	if next == '-' || next == '.' {
+		next = c.peek(ahead + 1)
 	}
-	return s.year == 0 || s.day != 29 || s.valid()
+	return isLetter(next) || isDigit(next) || next == '_'
 }
 
 func inHalfOfDay(micros int64, afternoon bool) int64 {

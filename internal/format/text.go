@@ -23,6 +23,7 @@ type textParser struct {
 	clock                   *clock
 	layout                  timeLayout
 	thread, logger, context record.Slot
+	timeOfDay               record.Slot
 	// timeOptional says that the user tells where entries start.
 	timeOptional bool
 }
@@ -32,6 +33,7 @@ func newTextParser(env *env, layout timeLayout) *textParser {
 	p := &textParser{
 		row: env.row, clock: newClock(env), layout: layout,
 		thread: schema.Slot("thread"), logger: schema.Slot("logger"), context: schema.Slot("context"),
+		timeOfDay: schema.Slot("time_of_day"),
 	}
 	p.starts = func(line []byte) bool {
 		var s stamp
@@ -57,7 +59,7 @@ func (p *textParser) parse(entry []byte) error {
 	default:
 		return errNoLeadingTime
 	}
-	p.row.SetInt(record.At, p.clock.resolve(&s, line[start:end]))
+	p.setTime(&s, line[start:end])
 	var h textHeader
 	h.beforeTime(line[:start])
 	message := h.afterTime(line, start, end)
@@ -72,6 +74,15 @@ func (p *textParser) parse(entry []byte) error {
 	}
 	p.row.SetText(record.Message, bytes.TrimPrefix(entry[message:], []byte{'\n'}))
 	return nil
+}
+
+// setTime invents no date for a time of day.
+func (p *textParser) setTime(s *stamp, written []byte) {
+	if s.month == 0 {
+		p.put(p.timeOfDay, written)
+	} else {
+		p.row.SetInt(record.At, p.clock.resolve(s, written))
+	}
 }
 
 func (p *textParser) put(slot record.Slot, text []byte) {
@@ -95,11 +106,8 @@ func (p *textParser) findTime(line []byte, s *stamp) (start, end int) {
 			start = len(line) - len(trimLeadingSpaces(line[at+1:]))
 		}
 		if start, end = p.timeAt(line, start, s); end > 0 {
-			var h textHeader
-			if needsLevel {
-				if h.afterTime(line, start, end); h.level == noLevel {
-					break
-				}
+			if (needsLevel || s.month == 0) && !levelFollows(line, start, end) {
+				break
 			}
 			return start, end
 		}
@@ -117,6 +125,12 @@ func (p *textParser) findTime(line []byte, s *stamp) (start, end int) {
 	return 0, 0
 }
 
+func levelFollows(line []byte, start, end int) bool {
+	var h textHeader
+	h.afterTime(line, start, end)
+	return h.level != noLevel
+}
+
 func (p *textParser) timeAt(line []byte, at int, s *stamp) (start, end int) {
 	*s = stamp{}
 	text := line[at:]
@@ -124,10 +138,19 @@ func (p *textParser) timeAt(line []byte, at int, s *stamp) (start, end int) {
 	if p.layout != "" {
 		length = p.layout.scan(text, s)
 	} else if length = p.clock.scan(text, s); length == 0 && at <= 1 {
-		if isGlog(text) {
+		switch {
+		case isGlog(text):
 			at, length = at+1, timeLayout("%m%d %H:%M:%S").scan(text[1:], s)
-		} else if length = timeLayout("%s").scan(text, s); length > 0 && !isLikelyEpoch(text[:length], s) {
-			length = 0
+		case len(text) < len("10:00:00") || !isDigit(text[0]):
+		case text[2] == ':' && text[5] == ':': // Logback's default has no date.
+			c := cursor{text: text}
+			if *s = (stamp{}); c.timeAndZone(s) {
+				length = c.at
+			}
+		default:
+			if length = timeLayout("%s").scan(text, s); !isLikelyEpoch(text[:length], s) {
+				length = 0
+			}
 		}
 	}
 	if length == 0 || at+length < len(line) && isLetter(line[at+length]) {

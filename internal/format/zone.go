@@ -79,14 +79,14 @@ func (c *cursor) zone(s *stamp) {
 		return
 	}
 	offset, ok := abbreviationOffset(name)
-	if next := ahead.peek(0); !ok || isDigit(next) || next == '_' || spaced && len(name) == 1 && next != 0 && next != ']' {
+	if ok && offset == 0 && ahead.offset(s, false) { // GMT+2
+		*c = ahead
 		return
 	}
-	s.zoned, s.offset = true, offset
-	if len(name) > 1 && (offset != 0 || !ahead.offset(s, false)) {
-		s.zoneName = name
+	if next := ahead.peek(0); !ok || spaced && (ahead.wordGoesOn(0) || len(name) == 1 && next != 0 && next != ']') {
+		return
 	}
-	*c = ahead
+	s.zoned, s.offset, s.zoneName, *c = true, offset, name, ahead
 }
 
 // offset reads +02:00, +0200 or +02; after a space, the last only if nothing could prolong it.
