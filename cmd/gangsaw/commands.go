@@ -24,8 +24,8 @@ func (a *app) commands() []*cobra.Command {
 	// The farm.
 	add(groupFarm, a.parseServerCommand(), a.serversCommand())
 
-	// Profiles.
-	add(groupSetUp, a.profileCommand())
+	// Profiles and formats.
+	add(groupSetUp, a.profileCommand(), a.formatsCommand())
 
 	return all
 }

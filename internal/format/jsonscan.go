@@ -234,15 +234,15 @@ func (s *jsonScanner) number(start int, v *record.Value) int {
 	if i == first || text[first] == '0' && i > first+1 {
 		return s.expected(start, "a value")
 	}
-	switch {
-	case i < len(text) && (text[i] == '.' || text[i]|0x20 == 'e'):
+	if i < len(text) && (text[i] == '.' || text[i]|0x20 == 'e') {
 		return s.float(start, i, v)
-	case i-first > 18: // It may have overflowed.
-		*v = record.Guess(text[start:i])
-	case first > start:
-		*v = record.Value{Type: record.Int, Num: -n, Text: text[start:i]}
-	default:
-		*v = record.Value{Type: record.Int, Num: n, Text: text[start:i]}
+	}
+	v.Type, v.Num, v.Text = record.Int, n, text[start:i]
+	if first > start || i-first > 18 { // It is negative, or may have overflowed.
+		var fits bool
+		if v.Num, fits = parseInt(v.Text); !fits {
+			v.Type = record.Text
+		}
 	}
 	return i
 }

@@ -100,7 +100,11 @@ func (n *namedFields) put(f *namedField, v *record.Value) {
 	case f.usual == nil && f.inDialect == nil:
 		n.row.Put(f.slot, *v)
 	default:
-		n.claims = append(n.claims, claim{f, f.usual, *v})
+		// Member by member: copying a whole value that was just written in parts stalls the processor.
+		n.claims = append(n.claims, claim{})
+		c := &n.claims[len(n.claims)-1]
+		c.field, c.meaning = f, f.usual
+		c.value.Type, c.value.Num, c.value.Text = v.Type, v.Num, v.Text
 	}
 }
 
