@@ -3,7 +3,7 @@ package format
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
+	"encoding/hex"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -86,7 +86,7 @@ func TestIsBinary(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
-	_, _ = fmt.Fprint(writer, noise)
+	_, _ = writer.Write([]byte(hex.EncodeToString(noise)))
 	_ = writer.Close()
 	program, err := os.ReadFile(os.Args[0])
 	if err != nil {

@@ -94,6 +94,7 @@ func nameRules() []nameRule {
 			request.headers.X-Forwarded-For req.headers.x-forwarded-for`, ""},
 		{record.ForwardedFor, asText, heroku, `fwd`, ""},
 		{record.UserName, asText, 0, `user_name remote_user ClientUsername cs-username c-auth-id`, `user`},
+		{record.UserName, asText, postgres, `user`, ""},
 		{record.UserName, asText, caddy, `user_id`, ""},
 		{record.Vhost, asText, w3c, "", `x-host-header`},
 		{record.Vhost, asText, zeek, `host`, ""},

@@ -71,7 +71,7 @@ func (p *mysqlSlowParser) parse(entry []byte) error {
 		}
 		entry = rest
 	}
-	p.field("database_name", p.database)
+	p.field("dbname", p.database)
 	p.dialects |= mysql
 	p.finish()
 	return nil

@@ -6,13 +6,12 @@ import (
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
-// postgresCSVHeader names the columns as PostgreSQL's manual does, except that its "query" is
-// "statement", as in jsonlog. Each version adds columns at the end only.
+// postgresCSVHeader names the columns as jsonlog does, so that one query serves both. Each version
+// adds columns at the end only.
 const (
-	postgresCSVHeader = "log_time,user_name,database_name,process_id,connection_from,session_id,session_line_num," +
-		"command_tag,session_start_time,virtual_transaction_id,transaction_id,error_severity,sql_state_code,message," +
-		"detail,hint,internal_query,internal_query_pos,context,statement,statement_pos,location,application_name," +
-		"backend_type,leader_pid,query_id,,,,"
+	postgresCSVHeader = "timestamp,user,dbname,pid,connection_from,session_id,line_num,ps,session_start,vxid,txid," +
+		"error_severity,state_code,message,detail,hint,internal_query,internal_position,context,statement," +
+		"cursor_position,location,application_name,backend_type,leader_pid,query_id,,,,"
 	postgresCSVOldestWidth = 22
 )
 
