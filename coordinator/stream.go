@@ -155,6 +155,9 @@ func (r *fileRun) prepare(o opened, s *source.Stream) (context format.Context, e
 		found = nil
 	}
 	if found != nil && found.context.Format != context.Format {
+		if doubt := found.context.Doubt; doubt != "" {
+			r.warner.warn("have dates that can be read two ways", text.File.Path+": "+doubt)
+		}
 		// Headers in the head are in force at the offset.
 		framer, err := r.formats.NewFramer(found.context)
 		if err != nil {

@@ -36,6 +36,16 @@ func corrections() map[string]func(*truth) {
 	return map[string]func(*truth){
 		// Line 4 has no "\n" at the end of its text, which is how Docker marks a split line. The script joins none.
 		"docker/filebeat_docker_multiline.log": func(t *truth) { t.Entries, t.Stream["stdout"] = 4, 4 },
+		// The script takes only HTTP requests. Three "Proxy started" lines and a failed handshake are records too.
+		"haproxy/lnav_haproxy.0.log": func(t *truth) {
+			t.Entries, t.Unparsed, t.First, t.FirstLocal = 17, 0, "", "02-25 16:19:38"
+		},
+		// Line 1 is syslog too, as RFC 3164 writes it: "Jan 10 18:33:00". Its year is the file's, so it is the latest.
+		"syslog5424/s4_pfsense_system.log": func(t *truth) {
+			t.Entries, t.Unparsed, t.Last, t.LastLocal = 14, 0, "", "01-10 18:33:00"
+		},
+		// Line 97 lacks only its opening bracket.
+		"web_error/rootly_apache_error.log": func(t *truth) { t.Entries, t.Unparsed = 19524, 0 },
 		// The script reads only SET timestamp. The first entry has none, but has "# Time: 071218 11:48:27".
 		"mysql_slow/percona_slow002.log": func(t *truth) { t.First = "2007-12-18T11:48:27Z" },
 	}

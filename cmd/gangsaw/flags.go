@@ -46,7 +46,7 @@ func (a *app) parsingFlags(cmd *cobra.Command) {
 	a.keyFlag(flags, "nginx-log-format", "log.format.nginx_log_format", "read lines written by this nginx log_format `STRING`")
 	a.keyFlag(flags, "regex", "log.format.regex", "read entries with this `REGEX`; its named groups become fields")
 	a.keyFlag(flags, "grok", "log.format.grok", "read entries with this grok `PATTERN`")
-	a.keyFlag(flags, "time-layout", "log.format.time_layout", "the `LAYOUT` of the time field in your own format")
+	a.keyFlag(flags, "time-layout", "log.format.time_layout", "the `LAYOUT` of the time in your own format, or in the one that --format names")
 	a.keyFlag(flags, "entry-start", "log.format.entry_start", "a `REGEX` for the first line of an entry; other lines continue it")
 }
 

@@ -57,6 +57,9 @@ func NewSet(plan *pb.Plan) (*Set, error) {
 			return nil, err
 		}
 		set.formats = append([]*Format{custom}, set.formats...)
+		if user.GetApacheLogFormat()+user.GetNginxLogFormat()+user.GetRegex()+user.GetGrok() == "" {
+			set.layout, _ = newTimeLayout(user.GetTimeLayout()) // customFormat has checked it.
+		}
 	}
 	return set, nil
 }

@@ -102,6 +102,9 @@ func (c *clock) resolve(s *stamp, text []byte) int64 {
 	if s.eitherOrder || s.swapped {
 		c.seen.eitherOrder, c.seen.swapped = true, c.seen.swapped || s.swapped
 	}
+	if s.order != byLayout {
+		c.seen.noteOrder(s, text)
+	}
 	if s.year == 0 {
 		s.year = c.inferYear(s.month, s.day)
 	}

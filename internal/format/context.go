@@ -33,6 +33,9 @@ type Context struct {
 	Autumn int64 `json:"autumn,omitempty"`
 	// SwapDayAndMonth says that 03/04/2025 is in April, and 03-04-2025 in March.
 	SwapDayAndMonth bool `json:"swap_day_and_month,omitempty"`
+
+	// Doubt is a warning for the user about a guess that Open had to make. It is not sent or stored.
+	Doubt string `json:"-"`
 }
 
 // Encode returns the context as it is sent and stored.

@@ -27,7 +27,7 @@ func findHeader(head []byte, separators string, env *env) {
 	titleBytes := 0
 	for range maxLinesAboveHeader {
 		line, rest, whole := cutByte(head, '\n')
-		if head, line = rest, withoutNoise(new([]byte), trimLineEnd(line)); !whole {
+		if head, line = rest, trimLineEnd(line); !whole {
 			return
 		}
 		if stated, ok := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep=")); ok && len(stated) == 1 &&

@@ -49,6 +49,7 @@ func TestGeneralFormatsClaimOnlyWhatIsTheirs(t *testing.T) {
 	for _, c := range []struct{ want, text string }{
 		{"lines", ""},
 		{"lines", "Hello, world\nGoodbye, moon\n"},
+		{"lines", "/find?q=1\n/find?q=2\n"},
 		{"lines", "INFO,starting,1\nINFO,running,2\n"},
 		{"lines", strings.Repeat(junkLine, 9) + `{"an":"example"}` + "\n" + strings.Repeat(junkLine, 9)},
 		{"csv", "time,level,message\n"},

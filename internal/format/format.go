@@ -42,6 +42,7 @@ type env struct {
 	clock   *clock // set by newClock
 
 	maxEntryBytes int
+	layout        timeLayout // the user's, for a format that fixes none
 }
 
 // A parser reads the entries of one format. It may also be a grouper, a follower or a splitter.
@@ -92,6 +93,7 @@ type Set struct {
 	formats       []*Format
 	zone          *time.Location
 	maxEntryBytes int
+	layout        timeLayout
 }
 
 // Formats lists the set's formats.
@@ -121,5 +123,5 @@ func (s *Set) newParser(context *Context, row *record.Row) (parser, *env, error)
 }
 
 func (s *Set) newEnv(context *Context, row *record.Row) *env {
-	return &env{context: context, zone: s.zone, row: row, maxEntryBytes: s.maxEntryBytes}
+	return &env{context: context, zone: s.zone, row: row, maxEntryBytes: s.maxEntryBytes, layout: s.layout}
 }

@@ -19,14 +19,18 @@ func logfmtFormat() *Format {
 	return &Format{
 		Name:      "logfmt",
 		Summary:   "key=value pairs: logrus, slog, Grafana, Prometheus, Heroku",
-		newParser: func(env *env) parser { return &logfmtParser{env.row, newNamedFields(env)} },
+		newParser: func(env *env) parser { return &logfmtParser{row: env.row, fields: newNamedFields(env)} },
 	}
 }
 
 type logfmtParser struct {
 	row    *record.Row
 	fields *namedFields
+	pairs  int // of the last entry
 }
+
+// typical keeps lists of URLs and files of settings from passing for logfmt.
+func (p *logfmtParser) typical() bool { return p.pairs > 1 || len(p.fields.claims) > 0 }
 
 func (p *logfmtParser) parse(entry []byte) error {
 	root := p.fields.begin()
@@ -60,6 +64,7 @@ func (p *logfmtParser) parse(entry []byte) error {
 	if words > pairs {
 		return errMostlyWords
 	}
+	p.pairs = pairs
 	p.fields.finish()
 	return nil
 }

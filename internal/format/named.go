@@ -39,9 +39,10 @@ type claim struct {
 // namedFields stores the fields of a format that names them itself. For each entry, call begin,
 // then put for each field, then finish.
 type namedFields struct {
-	row   *record.Row
-	clock *clock
-	port  record.Slot
+	row    *record.Row
+	clock  *clock
+	layout timeLayout
+	port   record.Slot
 
 	root       *namedField
 	remembered int
@@ -55,7 +56,7 @@ type namedFields struct {
 }
 
 func newNamedFields(env *env) *namedFields {
-	return &namedFields{row: env.row, clock: newClock(env), port: env.row.Schema().Slot("client_port"), root: &namedField{}}
+	return &namedFields{row: env.row, clock: newClock(env), layout: env.layout, port: env.row.Schema().Slot("client_port"), root: &namedField{}}
 }
 
 // begin returns the field whose members are the entry's.
@@ -134,6 +135,9 @@ func (n *namedFields) finish() {
 		if c := &n.claims[i]; c.meaning == nil || !n.grant(c) || c.meaning.copied {
 			n.row.Put(c.field.slot, c.value)
 		}
+	}
+	if n.dialects&postgres != 0 && n.row.Has(record.Message) && !n.row.Has(record.DurationMS) {
+		setPostgresDuration(n.row)
 	}
 }
 

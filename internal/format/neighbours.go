@@ -10,6 +10,9 @@ type sightings struct {
 	text                        []byte // the last stamp, as written
 	nearAutumn                  bool   // it lay within hours of a repeated hour
 	local, eitherOrder, swapped bool
+	orderSettled                bool
+	guessed                     stamp // one whose text does not show the order of its numbers
+	guessedText                 string
 	firstDate                   int // the first that had no year, as YYYYMMDD
 	leapYear                    int // the year given to the last 29 February that had none
 }

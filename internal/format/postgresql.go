@@ -68,12 +68,17 @@ func (p *postgresqlParser) parse(entry []byte) error {
 		message = trimLeadingSpaces(message[6:])
 	}
 	row.SetText(record.Message, message)
-	if hasPrefix(message, "duration: ") {
+	setPostgresDuration(row)
+	return nil
+}
+
+// setPostgresDuration reads what log_min_duration_statement puts at the start of the message.
+func setPostgresDuration(row *record.Row) {
+	if message := row.Text(record.Message); hasPrefix(message, "duration: ") {
 		if amount, rest := nextWord(message[len("duration: "):]); hasPrefix(rest, "ms") {
 			row.Set(record.DurationMS, record.Guess(amount))
 		}
 	}
-	return nil
 }
 
 // findSeverity locates a word such as LOG before its colon. To is 0 if there is none.

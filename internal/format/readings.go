@@ -73,15 +73,25 @@ func soleString(array []byte) []byte {
 
 // setTime reads a time. One that has no date may take it from the entry's date field.
 func (n *namedFields) setTime(text []byte, mayJoinDate bool) bool {
-	at, ok := n.clock.whole(text)
+	at, ok := n.readTime(text)
 	if !ok && mayJoinDate && n.date != nil && !n.dateUsed {
-		at, ok = n.clock.whole(joinBySpace(n.row, n.date, text))
+		at, ok = n.readTime(joinBySpace(n.row, n.date, text))
 		n.dateUsed, n.dateJoined = true, ok
 	}
 	if ok {
 		n.row.SetInt(record.At, at)
 	}
 	return ok
+}
+
+func (n *namedFields) readTime(text []byte) (micros int64, ok bool) {
+	if n.layout != "" {
+		var s stamp
+		if n.layout.scan(text, &s) == len(text) {
+			return n.clock.resolve(&s, text), true
+		}
+	}
+	return n.clock.whole(text)
 }
 
 func joinBySpace(row *record.Row, first, second []byte) []byte {

@@ -15,9 +15,20 @@ type date struct {
 	// eitherOrder marks a date such as 03/04/2025, and swapped one that can only be read in the
 	// order that is unusual for its separator.
 	eitherOrder, swapped bool
+	// order says how far the text shows which number is which.
+	order orderShown
 	// yearMayFollow marks the layout of ctime, and compact a date with no separators.
 	yearMayFollow, compact bool
 }
+
+type orderShown uint8
+
+const (
+	byLayout       orderShown = iota // 2025-03-04, 4 Mar 2025, 04.03.2025
+	byHighDay                        // 03/24/2025, which settles the order for its file
+	dayUnshown                       // 03/04/2025
+	nothingIsShown                   // 03/04/25
+)
 
 const (
 	microsPerSecond = 1_000_000
@@ -150,8 +161,8 @@ func (c *cursor) separatedDate(d *date, first, firstDigits int) bool {
 	case firstDigits == 4:
 		*d = date{year: first, month: second, day: third}
 		return first > 0 && digits <= 2
-	case digits == 2 && !named && firstDigits == 2 && separator != '.':
-		*d = date{year: fullYear(first), month: second, day: third}
+	case digits == 2 && !named && firstDigits == 2 && separator != '.' && second <= 12:
+		*d = date{year: fullYear(first), month: second, day: third, order: nothingIsShown}
 		return true
 	case digits == 2:
 		third = fullYear(third)
@@ -166,7 +177,11 @@ func (c *cursor) separatedDate(d *date, first, firstDigits int) bool {
 		if d.swapped = d.month > 12; d.swapped {
 			d.month, d.day = d.day, d.month
 		}
-		d.eitherOrder = d.day <= 12
+		if d.eitherOrder = d.day <= 12; !d.eitherOrder {
+			d.order = byHighDay
+		} else if separator != '.' {
+			d.order = dayUnshown
+		}
 	}
 	return true
 }

@@ -26,6 +26,7 @@ func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
 	}
 	seen := scanner.env.seen()
 	context.SwapDayAndMonth = seen.swapped
+	context.Doubt = seen.doubt(context.Format)
 	if seen.local {
 		clock := scanner.env.clock
 		_, change := time.Unix(clock.day.midnight, 0).AddDate(-1, 0, 0).In(clock.zone).ZoneBounds()

@@ -13,7 +13,7 @@ func textFormat() *Format {
 		Aliases:   []string{"java", "log4j", "python"},
 		Summary:   "application logs whose entries begin with a time, with stack traces kept whole",
 		fallback:  true,
-		newParser: func(env *env) parser { return newTextParser(env, "") },
+		newParser: func(env *env) parser { return newTextParser(env, env.layout) },
 	}
 }
 
