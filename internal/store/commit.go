@@ -93,8 +93,12 @@ func (w *Writer) publish(c change) error {
 	}
 	next.version, next.nextSegment = w.stored.version+1, w.nextSegment.Load()
 	if err := transact(w.catalog, w.disk, func(tx *sql.Tx) error { return c.write(tx, next, w.swept) }); err != nil {
-		w.inDoubt = !isUnwritten(err)
-		return w.fail(err)
+		if w.inDoubt = !isUnwritten(err); w.inDoubt || c.head != nil {
+			return w.fail(err)
+		}
+		// Maintenance that found no room has changed nothing, and can be tried again.
+		w.removeFiles(c.added...)
+		return w.dir.explain(err)
 	}
 	w.stored, w.swept = next, nil
 	w.noteVersion()

@@ -170,3 +170,12 @@ func TestCopyOfCatalogAndSegmentsAloneIsADatabase(t *testing.T) {
 	commit(t, openWriter(t, dir, Options{}), entries(1, 21, 25)...)
 	wantEntries(t, dir, entries(1, 1, 25))
 }
+
+func TestDatabaseCanBeMadeWhereOnlyLockFilesRemain(t *testing.T) {
+	dir := build(t, entries(1, 1, 20))
+	for _, name := range []string{segmentsName, catalogName, catalogName + "-wal", catalogName + "-shm"} {
+		must(t, os.RemoveAll(filepath.Join(dir, name)))
+	}
+	commit(t, openWriter(t, dir, Options{}), entries(1, 1, 5)...)
+	wantEntries(t, dir, entries(1, 1, 5))
+}

@@ -98,7 +98,7 @@ func (d directory) explain(err error) error {
 		return err
 	case isDiskFull(err):
 		return fmt.Errorf("the disk that holds %s is full (%w); the database is as it was at its last commit. "+
-			"Free some space, or remove old records with gangsaw expire, and run the command again", d, err)
+			"Free some space, by deleting other files or expiring more records, and run the command again", d, err)
 	// The statements are fixed, so one that SQLite cannot prepare has lost its table.
 	case e.Code == sqlite3.ErrCorrupt, e.Code == sqlite3.ErrNotADB, e.Code == sqlite3.ErrError, errors.Is(err, sql.ErrNoRows):
 		return d.catalogLost(fmt.Errorf("is damaged (%w)", err))

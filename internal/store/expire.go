@@ -139,20 +139,21 @@ func (w *Writer) Expire(ctx context.Context, within timerange.Range) (Expiry, er
 	// Expiry is the remedy for a full disk, so it makes its own room, at the price of a second commit.
 	first, firstErr := w.expire(ctx, spanOf(within), true)
 	if firstErr != nil || first.Bytes == 0 {
-		return first, err
+		return Expiry{}, err
 	}
 	expiry, err = w.expire(ctx, spanOf(within), false)
 	expiry.Records, expiry.Rejects, expiry.Bytes = expiry.Records+first.Records, expiry.Rejects+first.Rejects, expiry.Bytes+first.Bytes
 	return expiry, err
 }
 
-// expire is one commit. With wholeOnly it leaves the segments that it would have to rewrite.
-func (w *Writer) expire(ctx context.Context, within span, wholeOnly bool) (Expiry, error) {
+// expire is one commit. With makeRoom it leaves the segments that it would have to rewrite, and
+// frees the indexes of the others beforehand, since even the commit needs space.
+func (w *Writer) expire(ctx context.Context, within span, makeRoom bool) (Expiry, error) {
 	segments, err := w.committed()
 	if err != nil {
 		return Expiry{}, err
 	}
-	e := expiring{writer: w, span: within, wholeOnly: wholeOnly, entries: map[int64]*expiredEntry{}}
+	e := expiring{writer: w, span: within, makeRoom: makeRoom, entries: map[int64]*expiredEntry{}}
 	err = e.remove(ctx, filter(segments, func(s Segment) bool { return !s.Provisional }))
 
 	// Any commit may replace the provisional segments, so they are done under the lock.
@@ -164,6 +165,11 @@ func (w *Writer) expire(ctx context.Context, within span, wholeOnly bool) (Expir
 	if err != nil {
 		w.removeFiles(e.change.added...)
 		return Expiry{}, w.dir.explain(err)
+	}
+	for _, s := range e.change.retired {
+		if makeRoom && s.hasIndex() {
+			w.remove(s.indexPath())
+		}
 	}
 	if len(e.change.retired) > 0 {
 		e.change.also = func(tx *sql.Tx) error { return writeExpired(tx, e.entries) }
@@ -185,17 +191,17 @@ func (w *Writer) expire(ctx context.Context, within span, wholeOnly bool) (Expir
 // expiring is one Expire on its way to its commit.
 type expiring struct {
 	Expiry
-	writer    *Writer
-	span      span
-	wholeOnly bool
-	change    change
-	entries   map[int64]*expiredEntry
+	writer   *Writer
+	span     span
+	makeRoom bool
+	change   change
+	entries  map[int64]*expiredEntry
 }
 
 func (e *expiring) remove(ctx context.Context, segments []Segment) error {
 	for _, segment := range segments {
 		rows, err := e.span.rowsOf(segment)
-		if e.wholeOnly && rows < segment.Rows {
+		if e.makeRoom && rows < segment.Rows {
 			continue
 		}
 		if err == nil && rows > 0 {

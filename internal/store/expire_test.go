@@ -1,14 +1,18 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/mattn/go-sqlite3"
 
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/timerange"
@@ -58,26 +62,40 @@ func TestExpiredProvisionalEntriesDoNotComeBack(t *testing.T) {
 	wantEqual(t, "entries still remembered", len(openWriter(t, dir, Options{}).expired), 0)
 }
 
-// crampedDisk has room for only so many files.
+// crampedDisk is full, for the catalog too, while it holds so many files.
 type crampedDisk struct {
 	hastyDisk
+	dir  string
 	room int
 }
 
+func (d crampedDisk) full() bool {
+	return len(value(os.ReadDir(filepath.Join(d.dir, segmentsName)))) >= d.room
+}
+
 func (d crampedDisk) Create(path string) (diskFile, error) {
-	if files, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*")); len(files) >= d.room {
+	if d.full() {
 		return nil, syscall.ENOSPC
 	}
 	return d.hastyDisk.Create(path)
 }
 
+func (d crampedDisk) Commit(tx *sql.Tx) error {
+	if d.full() {
+		return sqlite3.Error{Code: sqlite3.ErrFull}
+	}
+	return tx.Commit()
+}
+
 func TestExpiryMakesItsOwnRoomOnAFullDisk(t *testing.T) {
-	dir := build(t, entries(1, 1, 9), entries(1, 11, 19))
-	w := openWriter(t, dir, Options{disk: crampedDisk{room: 4}})
-	_, err := w.Expire(t.Context(), before(5))
-	wantError(t, err, "is full")
-	wantEqual(t, "removed", value(w.Expire(t.Context(), before(15))).Records, 13)
-	wantEntries(t, dir, entries(1, 15, 19))
+	for until, removed := range map[int64]int64{21: 18, 25: 22} {
+		dir := build(t, entries(1, 1, 9), entries(1, 11, 19), entries(1, 21, 29))
+		w := openWriter(t, dir, Options{disk: crampedDisk{dir: dir, room: 6}})
+		_, err := w.Expire(t.Context(), before(5))
+		wantError(t, err, "is full")
+		wantEqual(t, "removed", value(w.Expire(t.Context(), before(until))).Records, removed)
+		wantEntries(t, dir, entries(1, until, 29))
+	}
 }
 
 func TestRandomWorkEndsAsAModelSays(t *testing.T) {

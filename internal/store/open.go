@@ -70,7 +70,8 @@ func (w *Writer) open(ctx context.Context, options Options) error {
 		return w.dir.explain(err)
 	}
 	if !exists {
-		if err := w.dir.createCatalog(w.disk); err != nil {
+		// The version noted by a database that was deleted from here means nothing now.
+		if err := errors.Join(w.pins.Truncate(0), w.dir.createCatalog(w.disk)); err != nil {
 			return w.dir.explain(err)
 		}
 	}
@@ -86,7 +87,13 @@ func (w *Writer) open(ctx context.Context, options Options) error {
 	if options.Rebuild && w.stored.version > 0 {
 		return w.beginRebuild(ctx)
 	}
-	return w.mendIndexes(ctx, false)
+	err = w.mendIndexes(ctx, false)
+	if isDiskFull(err) && w.failure == nil {
+		// This writer may be the expiry that makes room.
+		w.log.Warn("the disk is too full to rebuild a keyword index; searches stay correct, but slower")
+		return nil
+	}
+	return err
 }
 
 func (w *Writer) load() (err error) {
