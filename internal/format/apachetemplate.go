@@ -77,7 +77,7 @@ func (t *template) addApacheTime(written, argument string) error {
 		return err
 	}
 	// One time is often put together from several directives: %{%F %T}t.%{msec_frac}t %{%z}t.
-	if n := len(t.fields); n > 0 && t.fields[n-1].layout != "" && !(layout.hasDate() && t.fields[n-1].layout.hasDate()) {
+	if n := len(t.fields); n > 0 && t.fields[n-1].layout != "" && (!layout.hasDate() || !t.fields[n-1].layout.hasDate()) {
 		last := &t.fields[n-1]
 		last.layout += timeLayout(strings.ReplaceAll(last.after, "%", "%%")) + layout
 		last.written, last.after = last.written+last.after+written, ""

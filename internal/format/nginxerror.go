@@ -31,7 +31,7 @@ type nginxErrorParser struct {
 	others             slotsByName
 }
 
-var errNoNginxHeader = errors.New("the line does not begin like 2025/03/10 10:00:00 [error] 812#812:")
+var errNoNginxHeader = errors.New("the line does not begin like 2025/03/10 10:00:00 [error] 812#812")
 
 func (p *nginxErrorParser) parse(entry []byte) error {
 	row := p.row

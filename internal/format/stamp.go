@@ -103,14 +103,14 @@ func (c *cursor) date(d *date) bool {
 		}
 	}
 	first, digits := c.number(8)
-	switch {
-	case digits == 8:
+	switch digits {
+	case 8:
 		*d = date{year: first / 10000, month: first / 100 % 100, day: first % 100, compact: true}
 		return d.year >= 1970 && d.year < 2200 && d.valid()
-	case digits == 6:
+	case 6:
 		*d = date{year: fullYear(first / 10000), month: first / 100 % 100, day: first % 100, compact: true}
 		return c.peek(0) == ' ' && d.valid()
-	case digits == 4 || digits == 2 || digits == 1:
+	case 1, 2, 4:
 		return c.separatedDate(d, first, digits) && d.valid()
 	default:
 		return false

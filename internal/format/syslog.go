@@ -347,7 +347,8 @@ func cutTag(text []byte) (program, process, message []byte, ok bool) {
 			process, rest, closed := cutByte(text[i+1:min(len(text), i+maxTag)], ']')
 			_, numeric := parseInt(process)
 			colon := hasPrefix(rest, ":")
-			if i == 0 || !closed || spaces > 3 || text[i-1] == ' ' || !(numeric && colon) && (spaces > 0 || !numeric && !colon) {
+			plain := numeric && colon && spaces <= 3 || spaces == 0 && (numeric || colon)
+			if i == 0 || !closed || text[i-1] == ' ' || !plain {
 				return nil, nil, text, false
 			}
 			return text[:i], process, afterTag(text[i+len(process)+2:]), true

@@ -247,7 +247,7 @@ func (h *textHeader) afterLevel(line []byte, at int) int {
 	bracketed := false
 	if w.bracketed && line[at] == '[' && w.next < len(line) {
 		logger := readWord(line, w.next)
-		if bytes.IndexByte(w.text, ' ') >= 0 && !w.set && !(isQualified(logger.text) && isLogger(line, logger, true)) {
+		if bytes.IndexByte(w.text, ' ') >= 0 && !w.set && (!isQualified(logger.text) || !isLogger(line, logger, true)) {
 			return at
 		}
 		h.place(w)

@@ -114,7 +114,7 @@ type layoutReader struct {
 
 // part reads what one directive stands for. Rest is the layout after it.
 func (r *layoutReader) part(directive byte, rest timeLayout) bool {
-	digits := 0
+	var digits int
 	if directive == 'd' || directive == 'H' || directive == 'I' {
 		r.skip(' ')
 	}
