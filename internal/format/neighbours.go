@@ -13,8 +13,9 @@ type sightings struct {
 	orderSettled                bool
 	guessed                     stamp // one whose text does not show the order of its numbers
 	guessedText                 string
-	firstDate                   int // the first that had no year, as YYYYMMDD
-	leapYear                    int // the year given to the last 29 February that had none
+	unreadText                  string // the first field with a time's name that held none
+	firstDate                   int    // the first that had no year, as YYYYMMDD
+	leapYear                    int    // the year given to the last 29 February that had none
 }
 
 func (e *env) seen() *sightings {

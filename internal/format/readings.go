@@ -35,7 +35,10 @@ func (n *namedFields) grant(c *claim) bool {
 	case asCount:
 		count, ok := c.value.Num, c.value.Type == record.Int
 		if !ok {
-			count, ok = parseInt(text) // CloudFront has the status 000.
+			// CloudFront has the status 000, and a pass through pandas makes 200.0 of 200.
+			whole, fraction, _ := cutByte(text, '.')
+			count, ok = parseInt(whole)
+			ok = ok && len(bytes.TrimLeft(fraction, "0")) == 0
 		}
 		if ok {
 			row.SetInt(col, count)
@@ -75,11 +78,14 @@ func soleString(array []byte) []byte {
 func (n *namedFields) setTime(text []byte, mayJoinDate bool) bool {
 	at, ok := n.readTime(text)
 	if !ok && mayJoinDate && n.date != nil && !n.dateUsed {
-		at, ok = n.readTime(joinBySpace(n.row, n.date, text))
+		text = joinBySpace(n.row, n.date, text)
+		at, ok = n.readTime(text)
 		n.dateUsed, n.dateJoined = true, ok
 	}
 	if ok {
 		n.row.SetInt(record.At, at)
+	} else if seen := &n.clock.seen; seen.unreadText == "" {
+		seen.unreadText = string(text)
 	}
 	return ok
 }
@@ -198,7 +204,7 @@ func addRequest(row *record.Row, line []byte) {
 // setDuration fills duration_ms from a number in the given unit, or from text such as 1.5s.
 func setDuration(row *record.Row, v record.Value, unit reading) bool {
 	if v.Type == record.Text {
-		if v = record.Guess(v.Text); v.Type == record.Text {
+		if v = record.Guess(plainAmount(row, v.Text)); v.Type == record.Text {
 			return setSpan(row, v.Text)
 		}
 	}
@@ -225,6 +231,23 @@ func setDuration(row *record.Row, v record.Value, unit reading) bool {
 	}
 	row.SetFloat(record.DurationMS, amount)
 	return true
+}
+
+// plainAmount makes 1.5 of "1,5" and 1.5ms of "1.5 ms". A comma before three digits may mark
+// thousands, and stays.
+func plainAmount(row *record.Row, text []byte) []byte {
+	if bytes.IndexByte(text, ',') < 0 && bytes.IndexByte(text, ' ') < 0 {
+		return text
+	}
+	amount, unit, _ := cutByte(text, ' ')
+	plain := append(append(row.Scratch(len(text)), amount...), unit...)
+	if comma := bytes.IndexByte(amount, ','); comma >= 0 && (len(amount)-comma != len(",000") || hasPrefix(amount, "0,")) {
+		plain[comma] = '.'
+	}
+	if len(unit) > 0 && isDigit(unit[0]) {
+		return text
+	}
+	return plain
 }
 
 // secondsToMillis rounds to nanoseconds, so that 0.017 gives 17 and not 17.000000000000004.

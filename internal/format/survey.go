@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"time"
 
@@ -18,15 +19,16 @@ func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
 	if err != nil || scanner.splitter != nil {
 		return context
 	}
+	timed := false
 	// A day above 12 shows the order of day and month, and may be long in coming.
 	for parsed := 0; (parsed < surveyEntries || scanner.env.seen().eitherOrder && !scanner.env.seen().swapped) && scanner.Next(); {
 		if scanner.Entry.Outcome == Parsed {
-			parsed++
+			parsed, timed = parsed+1, timed || scanner.row.Has(record.At)
 		}
 	}
 	seen := scanner.env.seen()
 	context.SwapDayAndMonth = seen.swapped
-	context.Doubt = seen.doubt(context.Format)
+	context.Doubt = cmp.Or(doubtAboutLines(context.Format, head), seen.doubtAboutTimes(context.Format, timed))
 	if seen.local {
 		clock := scanner.env.clock
 		_, change := time.Unix(clock.day.midnight, 0).AddDate(-1, 0, 0).In(clock.zone).ZoneBounds()

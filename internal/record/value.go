@@ -50,12 +50,22 @@ func Guess(text []byte) Value {
 		if n, err := strconv.ParseInt(View(text), 10, 64); err == nil {
 			return Value{Type: Int, Num: n, Text: text}
 		}
-	case digits[whole] == '.' && whole+1 < len(digits) && whole+1+leadingDigits(digits[whole+1:]) == len(digits):
+	case endsFloat(digits[whole:]):
 		if f, err := strconv.ParseFloat(View(text), 64); err == nil {
 			return Value{Type: Float, Num: int64(math.Float64bits(f)), Text: text}
 		}
 	}
 	return TextValue(text)
+}
+
+// endsFloat reports whether text is a fraction, an exponent or both. The exponent needs its sign,
+// since "12e45" is more often part of a hash.
+func endsFloat(text []byte) bool {
+	if digits := leadingDigits(text[1:]); text[0] == '.' && digits > 0 {
+		text = text[1+digits:]
+	}
+	return len(text) == 0 ||
+		len(text) > 2 && text[0]|0x20 == 'e' && (text[1] == '+' || text[1] == '-') && leadingDigits(text[2:]) == len(text)-2
 }
 
 func leadingDigits(text []byte) int {

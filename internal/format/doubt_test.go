@@ -36,3 +36,18 @@ func TestAnAmbiguousDateIsNeverGuessedSilently(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsNotReadAsMeantGetsItsRemedy(t *testing.T) {
+	for text, want := range map[string]string{
+		"#Fields: date time\r2025-03-10 10:00:01\r": `tr '\r' '\n'`,
+		"[\n  {\"msg\": \"one\"}\n]\n":              `jq -c '.[]'`,
+		`[{"msg":"one"},{"msg":"two"}]`:             `jq -c '.[]'`,
+		"{\n  \"msg\": \"one\"\n}\n":                "jq -c .",
+		"time,message\n45726.4166,one\n":            `"45726.4166" is in no known layout`,
+		"{\"time\":0.25,\"ts\":1741600801}\r\n":     "",
+	} {
+		if got := openText(t, setIn(t, "UTC"), "", []byte(text)).Doubt; !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q: the warning is %q, want %q", text, got, want)
+		}
+	}
+}
