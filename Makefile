@@ -1,11 +1,11 @@
 GO ?= go
 VERSION ?=
-LDFLAGS := -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION)
+LDFLAGS = -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION)
 
 # The packages that start goroutines, and so gain from the race detector.
 CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\(' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
-.PHONY: build test race lint proto clean
+.PHONY: build test race lint proto bench dist vuln clean
 
 build:
 	$(GO) build -ldflags='$(LDFLAGS)' -o bin/gangsaw ./cmd/gangsaw
@@ -20,6 +20,18 @@ race:
 lint:
 	$(GO) vet ./...
 	golangci-lint run
+
+# BENCH takes the benchmark's flags, such as BENCH='-only build -runs 5'. It needs duckdb on the PATH.
+bench: build
+	$(GO) build -o bin/ ./test/genlog ./test/bench
+	bin/bench $(BENCH)
+
+dist: VERSION := $(or $(VERSION),0.1.0)
+dist: build
+	deploy/package.sh $(VERSION)
+
+vuln:
+	$(GO) run golang.org/x/vuln/cmd/govulncheck@latest ./...
 
 # Needs buf, protoc-gen-go and protoc-gen-go-grpc. The generated code is committed.
 proto:

@@ -25,7 +25,7 @@ func (a *app) commands() []*cobra.Command {
 	add(groupFarm, a.parseServerCommand(), a.serversCommand())
 
 	// Profiles and formats.
-	add(groupSetUp, a.profileCommand(), a.formatsCommand())
+	add(groupSetUp, a.profileCommand(), a.formatsCommand(), manualCommand())
 
 	return all
 }

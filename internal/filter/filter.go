@@ -138,7 +138,7 @@ func compile(s spec) (step, error) {
 	if !ok {
 		return step{}, fmt.Errorf("unknown type %q; %s", s.GetType(), fault.Suggest(s.GetType(), slices.Sorted(maps.Keys(kinds()))))
 	}
-	known := slices.Concat(k.required, k.optional, []string{"if"})
+	known := slices.Compact(slices.Concat(k.required, k.optional, []string{"if"}))
 	for _, name := range slices.Sorted(maps.Keys(s.GetOptions())) {
 		if !slices.Contains(known, name) {
 			return step{}, fmt.Errorf("type %s has no option %q; %s", s.GetType(), name, fault.Suggest(name, known))

@@ -45,7 +45,7 @@ func measure(cmd *exec.Cmd) (u usage) {
 	check(cmd.Start())
 	stopWatching := watchMemory(cmd.Process.Pid)
 	// A process that has ended but is not yet reaped still shows its own time apart from its children's.
-	for unix.Waitid(unix.P_PID, cmd.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR { //nolint:errorlint // a bare errno
+	for unix.Waitid(unix.P_PID, cmd.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
 		continue
 	}
 	u.seconds = time.Since(start).Seconds()

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Packs bin/gangsaw into dist/: a release archive, a Debian package where dpkg is installed, and their checksums.
+# Run it through `make dist`.
+set -euo pipefail
+umask 022
+cd "$(dirname "$0")/.."
+
+version=${1:?usage: package.sh VERSION}
+name=gangsaw-$version-$(go env GOOS)-$(go env GOARCH)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p dist
+
+# The archive is laid out as a prefix, so unpacking it into /usr/local installs it.
+prefix=$work/$name
+doc=$prefix/share/doc/gangsaw
+put() { install -D -m 644 /dev/stdin "$prefix/$1"; }
+install -D bin/gangsaw "$prefix/bin/gangsaw"
+bin/gangsaw completion bash | put share/bash-completion/completions/gangsaw
+bin/gangsaw completion zsh | put share/zsh/vendor-completions/_gangsaw
+bin/gangsaw completion fish | put share/fish/vendor_completions.d/gangsaw.fish
+put lib/sysusers.d/gangsaw.conf <deploy/systemd/gangsaw.sysusers
+mkdir -p "$prefix/share/man/man1" "$prefix/lib/systemd/system" "$doc"
+bin/gangsaw write-manual "$prefix/share/man/man1"
+gzip -9n "$prefix"/share/man/man1/*
+cp -r README.md docs examples "$doc"
+cp LICENSE "$doc/copyright"
+# The licences of what is linked in must travel with the binary.
+go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/gangsaw | sort -u |
+	while read -r module dir; do
+		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+			-printf "\n==== $module: %f\n\n" -exec cat {} \;
+	done | gzip -9n >"$doc/third-party-licences.gz"
+
+# systemd finds a program without a directory in /usr/local/bin and in /usr/bin alike.
+for unit in deploy/systemd/*.{service,timer}; do
+	sed 's|=/usr/bin/gangsaw |=gangsaw |' "$unit" | put "lib/systemd/system/${unit##*/}"
+done
+tar -C "$work" --owner=0 --group=0 --sort=name -czf "dist/$name.tar.gz" "$name"
+
+if command -v dpkg-shlibdeps >/dev/null; then
+	root=$work/debian/gangsaw
+	mkdir -p "$root/DEBIAN"
+	mv "$prefix" "$root/usr"
+	install -D -m 644 deploy/debian/logs.cfg "$root/etc/gangsaw/logs.cfg"
+	install deploy/debian/{postinst,prerm} "$root/DEBIAN"
+	echo /etc/gangsaw/logs.cfg >"$root/DEBIAN/conffiles"
+	cp deploy/debian/control "$work/debian/control"
+	libraries=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/gangsaw" 2>/dev/null)
+	sed -e 1,/^$/d -e "s/@VERSION@/$version/" -e "s/^Architecture: any/Architecture: $(dpkg --print-architecture)/" \
+		-e "s/@LIBRARIES@/${libraries#*=}/" deploy/debian/control >"$root/DEBIAN/control"
+	dpkg-deb --root-owner-group -Zgzip --build "$root" dist
+else
+	echo "dpkg-dev is not installed, so there is no Debian package." >&2
+fi
+(cd dist && sha256sum gangsaw[-_]"$version"[-_]* >SHA256SUMS)
