@@ -3,15 +3,11 @@ package source
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,39 +16,10 @@ import (
 )
 
 const (
-	// magicSize is enough to tell any codec, and bzip2 from a line that begins with "BZh".
-	magicSize = 10
-	// maxWindow bounds the memory that a zstd file may ask for, as zstd itself does.
-	maxWindow = 128 << 20
 	// holeMark leads a file that was truncated under a writer that kept its position.
 	holeMark = "\x00\x00\x00\x00"
 	utf8Mark = "\xef\xbb\xbf"
 )
-
-type codec func(io.Reader) (io.Reader, error)
-
-// codecOf returns nil for a file that is not compressed. A file that ends within a magic number
-// that no text begins with is an archive that has only just been begun.
-func codecOf(start []byte) codec {
-	begins := func(magic string) bool {
-		n := min(len(start), len(magic))
-		return n > 0 && string(start[:n]) == magic[:n]
-	}
-	switch {
-	case begins("\x1f\x8b"):
-		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
-	case len(start) > 1 && begins("\x28\xb5\x2f\xfd"), len(start) > 3 && start[0]&0xf0 == 0x50 && string(start[1:4]) == "\x2a\x4d\x18":
-		return func(r io.Reader) (io.Reader, error) {
-			// With a concurrency of 1 it starts no goroutine, so it needs no Close.
-			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-		}
-	case begins("\xfd7zXZ\x00"):
-		return func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }
-	case len(start) >= magicSize && begins("BZh") && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17rE8P\x90"):
-		return func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
-	}
-	return nil
-}
 
 // Encoding returns an encoding's standard name, which is empty for UTF-8.
 func Encoding(name string) (string, error) {
@@ -95,11 +62,7 @@ func decode(raw io.Reader, encoding string) (io.Reader, error) {
 		start, err = peek(r, len(holeMark))
 	}
 	if bytes.HasPrefix(start, []byte(holeMark)) {
-		for err == nil && start[0] == 0 {
-			start, _ = r.Peek(r.Buffered())
-			_, _ = r.Discard(len(start) - len(bytes.TrimLeft(start, "\x00")))
-			start, err = r.Peek(1)
-		}
+		start, err = skipNULs(r)
 	}
 	if len(start) == 0 {
 		return nil, err
@@ -122,6 +85,18 @@ func peek(r *bufio.Reader, size int) (start []byte, err error) {
 		start, err = r.Peek(n)
 	}
 	return start, err
+}
+
+// skipNULs returns the next other byte, which it leaves unread.
+func skipNULs(r *bufio.Reader) ([]byte, error) {
+	for {
+		next, err := r.Peek(1)
+		if err != nil || next[0] != 0 {
+			return next, err
+		}
+		next, _ = r.Peek(r.Buffered())
+		_, _ = r.Discard(len(next) - len(bytes.TrimLeft(next, "\x00")))
+	}
 }
 
 var errPause = errors.New("no more for now")
