@@ -129,7 +129,7 @@ func TestHalfLinesTeachNoEventType(t *testing.T) {
 		defer db.Close()
 		rows, err := db.EventTypes()
 		s.must(err)
-		return fmt.Sprintf("%s; %d types: %s", s.rows(record.EventType), len(rows), rows)
+		return fmt.Sprintf("%s; %d types: %v", s.rows(record.EventType), len(rows), rows)
 	}
 	if once, split := types(len(text)), types(9); once != split || !strings.HasPrefix(once, "1 2 3 1 4?; 4 types") {
 		t.Errorf("at once: %s\nsplit:   %s", once, split)
