@@ -92,39 +92,46 @@ func (r *reading) fill() {
 // frame cuts what it can, and reports whether there may be more to cut without reading.
 func (r *reading) frame() bool {
 	if r.over != nil {
-		return r.skip()
+		return r.skip(r.extent(r.over.Text, r.midLine))
 	}
 	r.piece(r.in.Framer.Cut(r.uncut()))
-	text := r.uncut()
-	if len(text) <= r.limit {
+	if len(r.uncut()) <= r.limit {
 		return false
 	}
-	whole := bytes.LastIndexByte(text, '\n') + 1
-	if len(text)-whole > r.limit+1 {
-		// The last line is too long whichever entry it belongs to, and long enough to tell which.
-		var cut int
-		withNewline(text, func() { cut = r.in.Framer.Cut(text) })
-		if 0 < cut && cut <= whole {
-			r.piece(cut)
-			return true
+	length, ended := r.extent(r.uncut()[:excerptSize], true)
+	if length > r.limit {
+		r.over = &Rest{Text: bytes.Clone(r.uncut()[:excerptSize]), Oversized: true}
+		return r.skip(length, ended)
+	}
+	if ended {
+		// What is too long is the next entry. Cut brings the context past this one.
+		if cut := r.in.Framer.Cut(r.terminated()); 0 < cut && cut <= len(r.uncut()) {
+			length = cut
 		}
-	} else if whole <= r.limit {
-		return false
+		r.piece(length)
 	}
-	r.over = &Rest{Text: bytes.Clone(text[:excerptSize]), Oversized: true}
-	if whole == 0 || len(text)-whole > r.limit+1 {
-		whole = len(text)
-	}
-	r.pass(whole)
-	return true
+	return ended
 }
 
-// withNewline calls f while the last byte of text is a newline.
-func withNewline(text []byte, f func()) {
-	last := text[len(text)-1]
-	text[len(text)-1] = '\n'
-	f()
-	text[len(text)-1] = last
+// extent returns how much of the uncut text belongs to the entry that began with head, and whether
+// that is all of it.
+func (r *reading) extent(head []byte, midLine bool) (length int, ended bool) {
+	text := r.uncut()
+	length, ended = r.in.Framer.Skip(head, text, midLine)
+	// A last line that is too long to wait for, or that ends the input, is judged as it stands.
+	if open := len(text) - length; !ended && (open > r.limit || open > 0 && errors.Is(r.err, io.EOF)) {
+		length, ended = r.in.Framer.Skip(head, r.terminated(), midLine)
+		length = min(length, len(text))
+		// No entry reaches across that many blank lines.
+		ended = ended && length < len(text) || len(text)-length > r.limit
+	}
+	return length, ended
+}
+
+// terminated returns the uncut text with a newline after it.
+func (r *reading) terminated() []byte {
+	r.reserve(1)
+	return append(r.uncut(), '\n')
 }
 
 func (r *reading) piece(size int) {
@@ -138,15 +145,8 @@ func (r *reading) piece(size int) {
 	r.in.Cut(piece)
 }
 
-func (r *reading) skip() bool {
-	length, ended := r.in.Framer.Skip(r.over.Text, r.uncut(), r.midLine)
+func (r *reading) skip(length int, ended bool) bool {
 	r.pass(length)
-	if text := r.uncut(); !ended && len(text) > r.limit+1 {
-		withNewline(text, func() { length, ended = r.in.Framer.Skip(r.over.Text, text, false) })
-		if ended = ended && length == 0; !ended {
-			r.pass(len(text))
-		}
-	}
 	if ended {
 		entry := r.endOversized()
 		piece := &pb.Piece{Lines: entry.Lines, Oversized: true}

@@ -103,7 +103,7 @@ func TestTheDatabaseRemembersSourcesAndSettings(t *testing.T) {
 
 	must(t, os.Remove(s.path("a.log")))
 	s.appendTo("b.log", "plain\n")
-	s.ok("update", "--format=lines", "--set=log.filters.0.type=drop", "--set=log.filters.0.when=false").
+	s.ok("update", "--format=lines", "--set=log.filters.0.type=drop", "--set=log.filters.0.if=false").
 		wantStderr("no file matches", "the format has changed since the build: old records keep", "the filters have changed")
 	s.load("build")
 	s.wantRows("select format from logs", "lines; lines; lines")

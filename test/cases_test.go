@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// inProcess spares a test that is not about servers the time to start them.
-const inProcess = "--set=" + distributedKey + "method=one_processor"
-
 // wantRows runs SQL that gives one column, and compares its values, joined by "; ".
 func (s *sandbox) wantRows(sql, want string, flags ...string) {
 	s.t.Helper()
@@ -133,7 +130,7 @@ func TestCases(t *testing.T) {
 			want: "1000000; 2250000; 3123000; 4123456; 5123456; 6000000",
 		},
 		{
-			name: "time-out-of-order", records: 5, sql: "select strftime(time, '%F') || '=' || count(*) from logs group by strftime(time, '%F') order by 1",
+			name: "time-out-of-order", records: 5, sql: "select time::date || '=' || count(*) from logs group by time::date order by 1",
 			want: "2025-03-10=2; 2025-03-11=2; 2025-03-20=1",
 		},
 		{
@@ -145,7 +142,7 @@ func TestCases(t *testing.T) {
 			name: "web-bad-request", records: 9,
 			sql: `select concat_ws(' ', histogram(status), sum(bytes), bool_and(` + onTime + `)) from logs union all
 				select concat_ws('|', line, method, path, protocol, if(method is null, request, null)) from logs where line between 2 and 8 order by 1`,
-			want: "2|; 3|-; 4|\x16\x03\x01\x02\x00\x01; 5|HELLO; 6|GET|/old; 7|GET|/two words.txt|HTTP/1.1; 8|PURGE|/c|HTTP/1.1; " +
+			want: `2|; 3|-; 4|\x16\x03\x01\x02\x00\x01; 5|HELLO; 6|GET|/old; 7|GET|/two words.txt|HTTP/1.1; 8|PURGE|/c|HTTP/1.1; ` +
 				"{200=3, 400=4, 408=1, 499=1} 750 true",
 		},
 		{name: "web-dash-bytes", records: 4, sql: inOrder(onTime, "bytes"), want: "true 100; true -; true 0; true 5000000000"},
