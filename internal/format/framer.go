@@ -121,8 +121,6 @@ func (f *Framer) Skip(head, text []byte, midLine bool) (length int, ended bool) 
 	first, _, _ := bytes.Cut(head, []byte{'\n'})
 	lines := text[length : length+bytes.LastIndexByte(text[length:], '\n')+1]
 	joined, whole := f.grouper.entryLength(bytes.Join([][]byte{first, lines}, []byte{'\n'}))
-	if !whole {
-		return length + len(lines), false
-	}
-	return length + joined - len(first) - 1, true
+	// Blank lines at the end are left, since only what follows them shows whether they are the entry's.
+	return length + joined - len(first) - 1, whole
 }
