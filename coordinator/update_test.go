@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/store"
@@ -218,4 +219,20 @@ func TestAppendingToALargeFileReadsLittle(t *testing.T) {
 	if summary, read := s.update(), bytesRead()-before; summary.Records != 10 || read > 4<<20 {
 		t.Errorf("read %d bytes for %d records", read, summary.Records)
 	}
+}
+
+func TestExpiredEntriesDoNotComeBackWhileTheyArePending(t *testing.T) {
+	s := newSite(t)
+	s.write("a.log", "2025-03-10 10:00:01 INFO one\n2025-03-10 10:00:02 INFO two\n2025-03-10 10:00:03 INFO thr")
+	s.update()
+	s.want("one two? thr?", record.Message)
+	s.Settings.Database.Retention = time.Hour
+	s.update()
+	s.Settings.Database.Retention = 0
+	s.add("a.log", "ee")
+	s.update()
+	s.want("", record.Message)
+	s.add("a.log", "\n2025-03-10 10:00:04 INFO four\n")
+	s.update()
+	s.want("four?", record.Message)
 }

@@ -38,7 +38,7 @@ CREATE TABLE segments (
 	added INTEGER NOT NULL, retired INTEGER, sources BLOB);
 CREATE TABLE streams (id INTEGER PRIMARY KEY, source BLOB NOT NULL, state BLOB);
 CREATE TABLE event_types (id INTEGER PRIMARY KEY, state BLOB);
-CREATE TABLE expired_entries (stream INTEGER PRIMARY KEY, line INTEGER NOT NULL, mark INTEGER NOT NULL);
+CREATE TABLE expired_entries (stream INTEGER, line INTEGER, mark INTEGER NOT NULL, PRIMARY KEY (stream, line)) WITHOUT ROWID;
 CREATE TABLE named_values (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
 CREATE TABLE side_state (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;`
 

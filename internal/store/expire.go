@@ -153,7 +153,7 @@ func (w *Writer) expire(ctx context.Context, within span, makeRoom bool) (Expiry
 	if err != nil {
 		return Expiry{}, err
 	}
-	e := expiring{writer: w, span: within, makeRoom: makeRoom, entries: map[int64]*expiredEntry{}}
+	e := expiring{writer: w, span: within, makeRoom: makeRoom, entries: map[int64][]expiredEntry{}}
 	err = e.remove(ctx, filter(segments, func(s Segment) bool { return !s.Provisional }))
 
 	// Any commit may replace the provisional segments, so they are done under the lock.
@@ -177,8 +177,8 @@ func (w *Writer) expire(ctx context.Context, within span, makeRoom bool) (Expiry
 			return Expiry{}, err
 		}
 	}
-	for stream, entry := range e.entries {
-		w.expired[stream] = *entry
+	for stream, entries := range e.entries {
+		w.expired[stream] = entries
 		delete(w.pending.expired, stream)
 	}
 	if w.rebuild != nil {
@@ -195,7 +195,7 @@ type expiring struct {
 	span     span
 	makeRoom bool
 	change   change
-	entries  map[int64]*expiredEntry
+	entries  map[int64][]expiredEntry
 }
 
 func (e *expiring) remove(ctx context.Context, segments []Segment) error {
@@ -230,7 +230,10 @@ func (e *expiring) replace(ctx context.Context, segment Segment, expired int64) 
 		err := segment.scan(everyGroup, func(row *record.Row) error {
 			if !outside.keeps(row) {
 				stream, entry := entryOf(row, segment.rejects)
-				e.entries[stream] = &entry
+				if e.entries[stream] == nil {
+					e.entries[stream] = slices.Clone(e.writer.expired[stream])
+				}
+				e.entries[stream] = append(e.entries[stream], entry)
 			}
 			return nil
 		})

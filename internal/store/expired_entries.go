@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -11,7 +12,8 @@ import (
 )
 
 // expiredEntry remembers a stream's provisional entry after it has expired. Its text is still in
-// the stream's cursor, and will be parsed again.
+// the stream's cursor, and will be parsed again. A stream may have several: an entry stays
+// provisional for as long as the line below it is unfinished.
 type expiredEntry struct {
 	line int64
 	// mark is a record's time or a hash of a reject's text. Half a line that expired as a reject is
@@ -43,11 +45,12 @@ func (w *Writer) withoutExpired(schema record.Schema, group *pb.RowGroup, reject
 	batch.Reset(schema)
 	err = columnar.Decode(schema, group, func(row *record.Row) error {
 		stream, entry := entryOf(row, rejects)
-		expired, ok := w.expired[stream]
-		if ok && entry.line >= expired.line && !seen[stream] {
+		expired := w.expired[stream]
+		later := func(e expiredEntry) bool { return e.line > entry.line }
+		if len(expired) > 0 && !seen[stream] && !slices.ContainsFunc(expired, later) {
 			seen[stream], passed = true, append(passed, stream)
 		}
-		if !ok || entry != expired {
+		if !slices.Contains(expired, entry) {
 			batch.Append(row)
 		}
 		return nil
@@ -60,8 +63,9 @@ func (w *Writer) withoutExpired(schema record.Schema, group *pb.RowGroup, reject
 
 func (w *Writer) mayHoldExpired(group *pb.RowGroup, own ownColumns) bool {
 	streams, lines := group.GetColumns()[own.stream], group.GetColumns()[own.line]
-	for stream, entry := range w.expired {
-		if streams.GetMin() <= stream && stream <= streams.GetMax() && entry.line <= lines.GetMax() {
+	reached := func(e expiredEntry) bool { return e.line <= lines.GetMax() }
+	for stream, entries := range w.expired {
+		if streams.GetMin() <= stream && stream <= streams.GetMax() && slices.ContainsFunc(entries, reached) {
 			return true
 		}
 	}
@@ -75,20 +79,26 @@ func (w *Writer) forgetExpired(stream int64) {
 	}
 }
 
-func readExpired(q querier) (map[int64]expiredEntry, error) {
+func readExpired(q querier) (map[int64][]expiredEntry, error) {
 	rows, err := collect(q, func(r *[3]int64) []any { return []any{&r[0], &r[1], &r[2]} }, "SELECT stream, line, mark FROM expired_entries")
-	entries := make(map[int64]expiredEntry, len(rows))
+	entries := make(map[int64][]expiredEntry, len(rows))
 	for _, row := range rows {
-		entries[row[0]] = expiredEntry{row[1], row[2]}
+		entries[row[0]] = append(entries[row[0]], expiredEntry{row[1], row[2]})
 	}
 	return entries, err
 }
 
-func writeExpired(tx *sql.Tx, entries map[int64]*expiredEntry) error {
-	return writeRows(tx, "expired_entries", "stream", "?, ?, ?", entries, func(e *expiredEntry) []any {
-		if e == nil {
-			return nil
+// writeExpired replaces the entries of the streams that it is given.
+func writeExpired(tx *sql.Tx, streams map[int64][]expiredEntry) error {
+	for stream, entries := range streams {
+		if _, err := tx.Exec("DELETE FROM expired_entries WHERE stream = ?", stream); err != nil {
+			return err
 		}
-		return []any{e.line, e.mark}
-	})
+		for _, e := range entries {
+			if _, err := tx.Exec("REPLACE INTO expired_entries VALUES (?, ?, ?)", stream, e.line, e.mark); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -48,7 +48,7 @@ type Writer struct {
 	segments         []Segment // as committed, in order
 	retired          []Segment // superseded, and perhaps still being read
 	swept            []int64   // retired segments whose files are gone, but not their rows
-	expired          map[int64]expiredEntry
+	expired          map[int64][]expiredEntry
 	pending          pending
 	records, rejects appender
 	rebuild          *rebuild
@@ -59,7 +59,7 @@ type Writer struct {
 // pending holds the rows that the next commit writes. A nil pointer deletes a row.
 type pending struct {
 	streams     map[int64]*Stream
-	expired     map[int64]*expiredEntry
+	expired     map[int64][]expiredEntry
 	eventTypes  map[int64][]byte
 	values      map[string][]byte
 	provisional *provisional
@@ -72,7 +72,7 @@ type provisional struct {
 
 func newPending() pending {
 	return pending{
-		streams: map[int64]*Stream{}, expired: map[int64]*expiredEntry{},
+		streams: map[int64]*Stream{}, expired: map[int64][]expiredEntry{},
 		eventTypes: map[int64][]byte{}, values: map[string][]byte{},
 	}
 }
@@ -187,7 +187,7 @@ func (w *Writer) fail(err error) error {
 }
 
 // SetProvisional replaces all provisional records and rejects by those of the results, which may
-// be nil or none. A stream has at most one. Those that Expire has removed are left out, here and
+// be nil or none. Those that Expire has removed are left out, here and
 // when they come to Append, as long as their line and time (of a reject, its text) stay the same.
 func (w *Writer) SetProvisional(schema record.Schema, results ...*pb.Result) error {
 	w.mu.Lock()
