@@ -14,6 +14,8 @@ type Context struct {
 	// HeaderDate is W3C's #Date in force, and HeaderTypes Zeek's #types.
 	HeaderDate  []byte `json:"header_date,omitempty"`
 	HeaderTypes []byte `json:"header_types,omitempty"`
+	// HeaderLocal says that a W3C header has declared its times local.
+	HeaderLocal bool `json:"header_local,omitempty"`
 	// Separator parts the fields of CSV, and Title is the lines above its header.
 	Separator byte     `json:"separator,omitempty"`
 	Title     [][]byte `json:"title,omitempty"`

@@ -47,6 +47,9 @@ func newCSVParser(env *env, separators string) *csvParser {
 func (p *csvParser) useHeader(header []byte, separator byte) {
 	p.separator = separator
 	p.cells, _ = splitCells(p.cells[:0], p.row, header, separator)
+	if bytes.HasSuffix(header, []byte("Event ID,Task Category")) { // Windows' Event Viewer leaves its last column unnamed.
+		p.cells = append(p.cells, []byte("Message"))
+	}
 	p.name(p.cells)
 }
 

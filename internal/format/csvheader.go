@@ -109,7 +109,7 @@ func headsRows(header []byte, names [][]byte, separator byte, below []byte, env 
 		}
 		fitting++
 		for i, cell := range p.cells {
-			if len(cell) > 0 && bytes.Equal(cell, names[i]) && fitting == 1 {
+			if fitting == 1 && i < len(names) && len(cell) > 0 && bytes.Equal(cell, names[i]) {
 				return false
 			}
 			telling = telling || isNumberOrTime(cell)

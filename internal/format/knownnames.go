@@ -81,7 +81,8 @@ func nameRules() []nameRule {
 	return []nameRule{
 		{record.At, asTime, 0, `time @timestamp ts t t.$date __realtime_timestamp time_iso8601 time_local
 			datetime event_time log_time asctime EdgeStartTimestamp StartUTC time_utc timestamp_utc timeMillis msec
-			TimeGenerated TimeCreated`, `start_time created_at logged_at`},
+			TimeGenerated TimeCreated timereported date_and_time requestReceivedTimestamp record.time.timestamp`,
+			`instant.epochSecond start_time created_at logged_at`},
 		{record.At, asDate, 0, `date log_date date-local`, ""},
 
 		{record.ClientIP, asAddress, 0, `client_ip request.client_ip remote_addr remote_ip request.remote_ip
@@ -140,17 +141,19 @@ func nameRules() []nameRule {
 		{record.DurationMS, asSpan, 0, `httpRequest.latency`, `duration latency elapsed took`},
 
 		{record.Host, asText, 0, `host hostname host.hostname s-computername`, ""},
-		{record.Program, asText, 0, `program SYSLOG_IDENTIFIER`, `app_name service.name process.name`},
+		{record.Program, asText, 0, `program programname SYSLOG_IDENTIFIER`, `app_name service.name process.name`},
 		{record.Program, asText, journald, "", `_COMM`},
 		{record.Program, asText, bunyan, "", `name`},
 		{record.PID, asCount, 0, `pid process_id SYSLOG_PID process.pid`, ""},
 		{record.Facility, asCount, 0, `facility SYSLOG_FACILITY`, ""},
 		{record.Severity, asSeverity, journald, `PRIORITY`, ""},
 		{record.Severity, asSeverity, gelf, `level`, ""},
-		{record.Level, asLevel, 0, `level log.level lvl level_name severity severity_text fields.level fields.lvl`,
+		{record.Level, asLevel, 0, `level log.level lvl level_name severity severity_text fields.level fields.lvl
+			record.level.name`,
 			`error_severity @l`},
 		{record.Level, asLevel, mongodb, `s`, ""},
-		{record.Message, asMessage, 0, `message msg short_message textPayload fields.message fields.msg`, `@m @mt content log`},
+		{record.Message, asMessage, 0, `message msg short_message textPayload fields.message fields.msg RenderedMessage
+			record.message`, `@m @mt MessageTemplate content log`},
 	}
 }
 

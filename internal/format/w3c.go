@@ -60,6 +60,9 @@ func (p *w3cParser) follow(entry []byte) {
 			p.context.Header = bytes.Clone(value)
 			p.useHeader()
 		}
+	case "#Time Format": // Windows Firewall's
+		p.context.HeaderLocal = string(trimSpaces(value)) == "Local"
+		p.useHeader()
 	case "#Date":
 		date, _, _ := cutByte(trimSpaces(value), ' ')
 		p.context.HeaderDate = bytes.Clone(date)
@@ -76,7 +79,7 @@ func (p *w3cParser) useHeader() {
 		return slices.ContainsFunc(p.columns, func(f *namedField) bool { return f.slot.Name == name })
 	}
 	p.dated, p.timed = has("date") || has("date_local"), has("time") || has("time_local")
-	if p.clock.zone = time.UTC; has("time_local") && !has("time") {
+	if p.clock.zone = time.UTC; p.context.HeaderLocal || has("time_local") && !has("time") {
 		p.clock.zone = p.local
 	}
 }
