@@ -24,7 +24,7 @@ func (s *Set) Open(name string, head []byte, file File) (Context, error) {
 	if name == "" && s.formats[0].Name == customName {
 		name = customName
 	}
-	cleaned := headWithoutNoise(head, file)
+	cleaned := headWithoutNoise(head)
 	if name == "" {
 		name = s.detect(cleaned, File{Written: file.Written}).Name
 	}

@@ -1,9 +1,6 @@
 package format
 
-import (
-	"bytes"
-	"io"
-)
+import "bytes"
 
 // Noise is what gets into a log without being part of it: the NULs that a crash or a truncation
 // leaves, colour codes, and the CR of a line end. No parser sees it.
@@ -46,36 +43,15 @@ func linesWithoutNoise(text []byte) []byte {
 	return cleaned
 }
 
-// headWithoutNoise returns the whole lines of a noisy head, cleaned. Truncating a file that a server
-// is writing to leaves NULs as long as the file was, so it reads on past those.
-func headWithoutNoise(head []byte, file File) []byte {
+// headWithoutNoise returns a file's head, or if it is noisy its whole lines, cleaned.
+func headWithoutNoise(head []byte) []byte {
 	if !hasNoise(head) {
 		return head
-	}
-	if len(head) >= HeadSize && head[HeadSize/2] == 0 && head[0] == 0 && file.Reopen != nil {
-		// A file that cannot be read is reported when its turn comes to be parsed.
-		if text, err := file.Reopen(); err == nil {
-			defer func() { _ = text.Close() }()
-			head = afterNULs(text)
-		}
 	}
 	if whole := bytes.LastIndexByte(head, '\n') + 1; len(head) >= HeadSize && whole > 0 {
 		head = head[:whole]
 	}
 	return linesWithoutNoise(head)
-}
-
-// afterNULs returns up to HeadSize bytes from the first that is not NUL.
-func afterNULs(text io.Reader) []byte {
-	block := make([]byte, HeadSize)
-	for {
-		n, err := io.ReadFull(text, block)
-		if err != nil || bytes.Count(block, []byte{0}) < n {
-			kept := copy(block, bytes.TrimLeft(block[:n], "\x00"))
-			n, _ = io.ReadFull(text, block[kept:])
-			return block[:kept+n]
-		}
-	}
 }
 
 func appendWithoutNoise(dst, text []byte) []byte {

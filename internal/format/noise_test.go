@@ -24,13 +24,6 @@ func TestNoiseChangesNoRecord(t *testing.T) {
 	}
 }
 
-func TestAHoleLongerThanTheHeadHidesNoFormat(t *testing.T) {
-	text := append(make([]byte, 2*HeadSize-10), "Mar 10 10:00:00 web1 app[7]: one\nMar 10 10:00:01 web1 app[7]: two\n"...)
-	if got := openText(t, setIn(t, "UTC"), "", text); got.Format != "syslog" || got.FirstYear != 2025 {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestNoiseIsFoundAtEveryDistance(t *testing.T) {
 	set := setIn(t, "UTC")
 	for padding := noiseWindow - 8; padding < noiseWindow+4; padding++ {

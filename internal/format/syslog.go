@@ -188,6 +188,7 @@ func (p *syslogParser) rfc5424(text []byte) error {
 	}
 	if len(text) > 0 {
 		row.SetText(record.Message, text)
+		setLogin(row, program, text)
 	}
 	return nil
 }
@@ -281,6 +282,7 @@ func (p *syslogParser) traditional(text []byte) {
 	if tagged {
 		row.SetText(record.Program, program)
 		p.process(process)
+		setLogin(row, program, message)
 	}
 	row.SetText(record.Message, message)
 	if !p.marked && tagged && hasHost {
