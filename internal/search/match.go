@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gangsaw/gangsaw/internal/index"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -117,6 +118,8 @@ func (g *group) candidates(t *term) iter.Seq[record.Col] {
 			possible := hasWords || isBookkeeping(def.Name)
 			if !def.Type.IsText() {
 				possible = t.test.admits(summary{def.Type, least, most})
+			} else if possible && t.field != "" && t.field != def.Name { // The index holds the keys in extra too.
+				possible = g.segment.mayContain(g.number, index.Keys(t.field))
 			}
 			if possible && !yield(c) {
 				return
