@@ -9,15 +9,13 @@ import (
 	"testing"
 )
 
-const inProcess = "--set=log.processing.distributed.method=one_processor"
-
 // loginsAndRequests builds a database of six syslog messages and three requests, and one reject.
 func loginsAndRequests(t *testing.T) *sandbox {
 	s := newSandbox(t)
 	var messages strings.Builder
 	for i, text := range []string{
 		"Failed password for root from 192.0.2.1 port 4001", "Failed password for root from 192.0.2.2 port 4002", "Server listening",
-		"Failed password for root from 192.0.2.1 port 4003", "=SUM(A1) \x1b[2J wiped", "Out of memory: killed process 77",
+		"Failed password for root from 192.0.2.1 port 4003", "=SUM(A1) \x07 wiped", "Out of memory: killed process 77",
 	} {
 		fmt.Fprintf(&messages, "<38>1 2025-03-0%dT10:00:00Z web sshd - - - %s\n", i+1, text)
 	}
@@ -52,7 +50,7 @@ func TestSearchCommand(t *testing.T) {
 	if got := s.ok("search", "--count", "--limit", "1", "192.0.2.0/24").stdout; got != "6\n" {
 		t.Errorf("--count printed %q", got)
 	}
-	s.ok("search", "wiped").wantStdout(`2025-03-05T10:00:00Z `, `auth.log:5 web sshd info =SUM(A1) \x1b[2J wiped`)
+	s.ok("search", "wiped").wantStdout(`2025-03-05T10:00:00Z `, `auth.log:5 web sshd info =SUM(A1) \a wiped`)
 	s.ok("search", "wiped", "-o", "csv").wantStdout(",'=SUM(A1)")
 	s.ok("search", "stauts:503").wantStderr(`did you mean "status"?`)
 	s.run("search", "a (b").wantStatus(2).wantStderr("column 3", "a (b\n", "  ^")
@@ -146,7 +144,7 @@ func TestQueryCannotChangeTheDatabase(t *testing.T) {
 }
 
 func TestInterruptEndsAQuery(t *testing.T) {
-	running := loginsAndRequests(t).start("query", "-o", "csv", "from range(1000000000000000) t(i) where i < 1000000 or hash(i) = 1")
+	running := loginsAndRequests(t).start("query", "-o", "csv", "from range(1000000000000000)")
 	running.waitFor("\n1000\n")
 	running.signal(os.Interrupt).wait().wantStatus(1).wantStderr("interrupted")
 }

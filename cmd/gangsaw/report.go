@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/report"
@@ -79,6 +80,15 @@ func (a *app) answer(ctx context.Context, ask func(context.Context, report.Datab
 		return err
 	}
 	defer db.Close()
+	if a.profile == "" { // The profile that built the database may have reports of its own.
+		remembered, err := coordinator.Remembered(db.Dir())
+		if err != nil {
+			return err
+		}
+		if s, err = a.settingsOver(remembered); err != nil {
+			return err
+		}
+	}
 	snapshot, err := db.Snapshot()
 	if err != nil {
 		return err

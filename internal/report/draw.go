@@ -16,7 +16,7 @@ const (
 	// A bar takes what the columns leave, within these bounds.
 	minBar, maxBar = 8, 30
 	// Text is cut to fit the screen, but not below minText; a trend is shown if text keeps roomyText.
-	minText, roomyText = 12, 40
+	minText, roomyText = 12, 32
 )
 
 // Write writes the result as JSON, CSV or a table: on a terminal with bars and sparklines, and with

@@ -125,7 +125,10 @@ func (c *canvas) grid(g grid) {
 		}
 		c.line(parts...)
 		if detail >= 0 && r > 0 && g.Rows[r-1][detail] != nil {
-			indent := strings.Repeat(" ", min(g.widths[0]+len(gap), minText))
+			indent := gap
+			if g.widths[0] < minText { // Under the second column, if the first is just a label.
+				indent += strings.Repeat(" ", g.widths[0])
+			}
 			c.line(indent, c.Paint(render.Dim, runewidth.Truncate(cells[detail], c.Width-len(indent), "…")))
 		}
 	}
