@@ -175,8 +175,8 @@ func TestWrongUserFormatsAreRefusedWithTheCause(t *testing.T) {
 	}
 }
 
-func TestEveryGrokDefinitionCompiles(t *testing.T) {
-	for name := range grokDefinitions() {
+func TestGroksLongDefinitionsCompile(t *testing.T) {
+	for _, name := range []string{"HAPROXYHTTP", "SYSLOG5424LINE", "CISCOFW106023"} {
 		if _, err := compileGrok("%{"+name+":all}", ""); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

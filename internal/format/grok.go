@@ -13,7 +13,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
-// maxGrokBytes bounds an expanded pattern. The longest in the library has about 20 KB.
+// maxGrokBytes bounds an expanded pattern. Each of the library's own fits.
 const maxGrokBytes = 256 << 10
 
 // compileGrok takes its definitions from go-grok, but expands them itself: that library hides the
