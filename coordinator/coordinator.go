@@ -38,7 +38,8 @@ func Paths(paths ...string) ([]Source, error) {
 			continue
 		}
 		info, err := os.Stat(path)
-		sources[i].Subdirectories = err == nil && info.IsDir()
+		// What is not there yet may come as a directory.
+		sources[i].Subdirectories = err == nil && info.IsDir() || err != nil && !source.IsPattern(path)
 		if sources[i].Pathname, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}

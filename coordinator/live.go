@@ -12,8 +12,9 @@ import (
 	pb "github.com/gangsaw/gangsaw/proto"
 )
 
-// liveSample is how much of each batch is looked through for new columns.
-const liveSample = 64 << 10
+// syslogSample is how much of a batch of network syslog is looked through for new columns. It is
+// less than a file's head because such batches never stop coming, and seldom bring any.
+const syslogSample = 32 << 10
 
 // Batch is entries from a live input.
 type Batch struct {
@@ -21,6 +22,8 @@ type Batch struct {
 	Source string
 	// Format names the batch's format. If it is empty, it is detected from the batch.
 	Format string
+	// Context, if set, is the state of a format that was opened earlier, and stands in for Format.
+	Context []byte
 	// Text is whole entries in UTF-8. Submit copies it.
 	Text []byte
 	// Arrived is the time of records that state none, and decides a missing year. Zero means now.
@@ -65,16 +68,32 @@ func newLiveStreams(cursors []*cursor) liveStreams {
 	return l
 }
 
-func (db *database) submitBatch(ctx context.Context, batch Batch) (*Receipt, error) {
+func (db *database) submitBatches(ctx context.Context, batches []Batch) (*Receipt, error) {
 	ctx, cancel := db.within(ctx)
 	defer cancel()
-	if batch.Source == "" {
-		return nil, errors.New("a batch needs the name of its source")
+	if len(batches) == 0 || batches[0].Source == "" || slices.ContainsFunc(batches, func(b Batch) bool { return b.Source != batches[0].Source }) {
+		return nil, errors.New("batches that are submitted together need one source, with a name")
 	}
-	piece, err := db.describe(batch)
-	if err != nil {
-		return nil, err
+	name, a := batches[0].Source, &account{failures: filterFailures{}}
+	j := &job{committed: make(chan struct{})}
+	var pieces []*pb.Piece
+	var texts [][]byte
+	for _, batch := range batches {
+		if batch.Position != nil {
+			j.values = map[string][]byte{positionName + name: bytes.Clone(batch.Position)}
+		}
+		piece, err := db.describe(batch)
+		if err != nil {
+			return nil, err
+		}
+		if len(batch.Text) > 0 {
+			pieces, texts, j.steps = append(pieces, piece), append(texts, batch.Text), append(j.steps, step{piece: piece, account: a})
+		}
 	}
+	if len(pieces) > 0 {
+		j.chunk = &pb.Chunk{Pieces: pieces, Text: bytes.Join(texts, nil)}
+	}
+
 	select {
 	case db.live.turn <- struct{}{}:
 		defer func() { <-db.live.turn }()
@@ -82,40 +101,39 @@ func (db *database) submitBatch(ctx context.Context, batch Batch) (*Receipt, err
 		return nil, context.Cause(ctx)
 	}
 	s := source.NewStream()
-	s.ID, s.Path = -s.ID, batch.Source
-	if known := db.live.bySource[batch.Source]; known != nil {
+	s.ID, s.Path = -s.ID, name
+	if known := db.live.bySource[name]; known != nil {
 		s = snapshot(known)
 	}
-	piece.Stream, piece.FirstLine = s.ID, s.Line
-	s.Line += piece.GetLines()
-
-	a := &account{failures: filterFailures{}}
-	j := &job{steps: []step{{stream: s, account: a}}, committed: make(chan struct{})}
-	if len(batch.Text) > 0 {
-		j.chunk, j.steps[0].piece = &pb.Chunk{Pieces: []*pb.Piece{piece}, Text: bytes.Clone(batch.Text)}, piece
+	for _, piece := range pieces {
+		piece.Stream, piece.FirstLine = s.ID, s.Line
+		s.Line += piece.GetLines()
 	}
-	if batch.Position != nil {
-		j.values = map[string][]byte{positionName + batch.Source: bytes.Clone(batch.Position)}
-	}
+	j.steps = append(j.steps, step{stream: s, account: a})
 	if err := db.submit(ctx, j, nil); err != nil {
 		return nil, err
 	}
-	db.live.bySource[batch.Source] = s
+	db.live.bySource[name] = s
 	return &Receipt{db.pipeline, j, a}, nil
 }
 
 // describe finds a batch's format, and adds the columns of its first entries.
-func (db *database) describe(batch Batch) (*pb.Piece, error) {
+func (db *database) describe(batch Batch) (_ *pb.Piece, err error) {
 	if batch.Arrived.IsZero() {
 		batch.Arrived = time.Now()
 	}
-	head := batch.Text
-	if end := bytes.IndexByte(head[min(len(head), liveSample):], '\n'); end >= 0 {
-		head = head[:liveSample+end+1]
+	var context format.Context
+	head := headOf(batch.Text, format.HeadSize)
+	if batch.Context != nil {
+		context, err = format.DecodeContext(db.readable(batch.Context))
+	} else {
+		context, err = db.formats.Open(batch.Format, head, format.File{Written: batch.Arrived})
 	}
-	context, err := db.formats.Open(batch.Format, head, format.File{Written: batch.Arrived})
 	if err != nil {
 		return nil, err
+	}
+	if context.Live {
+		head = headOf(head, syslogSample)
 	}
 	base := db.columns()
 	if grown := db.discover(base, context, head); !slices.Equal(base, grown) {
@@ -125,4 +143,12 @@ func (db *database) describe(batch Batch) (*pb.Piece, error) {
 		Size: int64(len(batch.Text)), Lines: int64(format.CountLines(batch.Text)), Source: []byte(batch.Source),
 		Context: context.Encode(), Written: batch.Arrived.UnixMicro(), DefaultTime: true,
 	}, nil
+}
+
+// headOf returns text up to the first line end past size.
+func headOf(text []byte, size int) []byte {
+	if end := bytes.IndexByte(text[min(len(text), size):], '\n'); end >= 0 {
+		return text[:size+end+1]
+	}
+	return text
 }

@@ -78,11 +78,12 @@ func (s *Session) Update(ctx context.Context) (summary Summary, err error) {
 	return summary, err
 }
 
-// Submit sends a batch on its way, and waits only while the parse servers are full. Batches are
-// stored in the order of the calls. After an error the batch is not stored.
-func (s *Session) Submit(ctx context.Context, batch Batch) (receipt *Receipt, err error) {
+// Submit sends batches of one source on their way, as one chunk in which each is parsed by itself.
+// It waits only while the parse servers are full. Batches are stored in the order of the calls.
+// After an error none of them is stored.
+func (s *Session) Submit(ctx context.Context, batches ...Batch) (receipt *Receipt, err error) {
 	err = s.with(ctx, 1, func(ctx context.Context, db *database) error {
-		receipt, err = db.submitBatch(ctx, batch)
+		receipt, err = db.submitBatches(ctx, batches)
 		return err
 	})
 	return receipt, err

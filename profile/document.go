@@ -71,7 +71,7 @@ func (d *Document) setText(text string) error {
 
 // isSection reports whether a name is one of the top-level groups of a profile.
 func isSection(name string) bool {
-	return slices.Contains([]string{"log", "database", "pipeline", "inputs", "outputs", "query", "reports", "alerts", "statistics"}, name)
+	return slices.Contains([]string{"log", "database", "pipeline", "serve", "inputs", "outputs", "query", "reports", "alerts", "statistics"}, name)
 }
 
 // isOuter recognises the optional group around a profile. It has the file's name, or had before the file was copied.

@@ -32,6 +32,7 @@ func (a *app) loadCommand(update bool, cmd *cobra.Command) *cobra.Command {
 	a.parsingFlags(cmd)
 	strict := strictFlag(cmd)
 	wait := cmd.Flags().Bool("wait", false, "wait for another writer of the database to finish")
+	cmd.Args = existingPaths
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options, err := a.loadOptions(paths, update)
 		if err != nil {

@@ -13,7 +13,7 @@ func (a *app) commands() []*cobra.Command {
 	}
 
 	// Getting logs in.
-	add(groupLoad, a.buildCommand(), a.updateCommand(), a.parseCommand())
+	add(groupLoad, a.buildCommand(), a.updateCommand(), a.serveCommand(), a.parseCommand())
 
 	// Getting answers out.
 	add(groupAsk, a.searchCommand(), a.tailCommand(), a.reportCommand(), a.eventTypesCommand(), a.fieldsCommand(), a.queryCommand(), a.querySandboxCommand())

@@ -35,6 +35,7 @@ order. Rejects go to standard error. With no PATH and no profile, it reads stand
 	}
 	a.parsingFlags(cmd)
 	strict := strictFlag(cmd)
+	cmd.Args = existingPaths
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		s, err := a.settings()
 		if err != nil {

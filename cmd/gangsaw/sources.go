@@ -7,19 +7,26 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/spf13/cobra"
+
 	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/source"
 )
 
-// runOptions is for a run that has no database to remember anything. PATHs replace the sources of s.
-func (a *app) runOptions(s settings.Settings, paths []string) (options coordinator.Options, err error) {
+// existingPaths checks the arguments of a command that reads its PATHs once.
+func existingPaths(_ *cobra.Command, paths []string) error {
 	for _, path := range paths {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != source.Stdin && !source.IsPattern(path) {
-			return options, fault.Usagef("%s: no such file or directory; check the path", path)
+			return fault.Usagef("%s: no such file or directory; check the path", path)
 		}
 	}
+	return nil
+}
+
+// runOptions is for a run that has no database to remember anything. PATHs replace the sources of s.
+func (a *app) runOptions(s settings.Settings, paths []string) (options coordinator.Options, err error) {
 	if len(paths) > 0 {
 		if s.Sources, err = coordinator.Paths(paths...); err != nil {
 			return options, err

@@ -16,6 +16,9 @@ type Settings struct {
 	Processing  Processing   `cfg:"log.processing"`
 	Distributed Distributed  `cfg:"log.processing.distributed,strict"`
 	Database    Database     `cfg:"database.options"`
+	Pipeline    Pipeline     `cfg:"pipeline,strict"`
+	Inputs      Inputs       `cfg:"inputs,strict"`
+	Serve       Serve        `cfg:"serve,strict"`
 	Query       Query        `cfg:"query,strict"`
 	Reports     []UserReport `cfg:"reports"`
 }

@@ -1,0 +1,115 @@
+package live
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+const (
+	// minBodyBudget is the least memory that the bodies of all requests under way may take together.
+	minBodyBudget = 64 << 20
+	firstBodySize = 16 << 10
+	// minBodyRate, in bytes a second, is what a sender must keep up once inputs.http.timeout has passed.
+	minBodyRate = 16 << 10
+)
+
+// refusal is an answer other than 200.
+type refusal struct {
+	status int
+	reason string
+}
+
+func (r *refusal) Error() string { return r.reason }
+
+func refusef(status int, format string, args ...any) error {
+	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+// pacedReader moves a request's deadline on as its body arrives.
+type pacedReader struct {
+	io.Reader
+	controller *http.ResponseController
+	due        time.Time
+}
+
+func (r *pacedReader) Read(p []byte) (int, error) {
+	_ = r.controller.SetReadDeadline(r.due) // Where that is not supported, the server's own timeouts hold.
+	n, err := r.Reader.Read(p)
+	if r.due = r.due.Add(time.Duration(n) * time.Second / minBodyRate); errors.Is(err, io.EOF) {
+		_ = r.controller.SetReadDeadline(time.Time{})
+	}
+	return n, err
+}
+
+// readBody returns a request's body, expanded. Its capacity is taken from s.bodies, even after an error.
+func (s *Service) readBody(w http.ResponseWriter, r *http.Request) (body []byte, err error) {
+	limits := s.limits.HTTP
+	tooLarge := &http.MaxBytesError{Limit: int64(limits.MaxBodySize)}
+	if r.ContentLength > tooLarge.Limit {
+		err = tooLarge
+	} else {
+		paced := &pacedReader{http.MaxBytesReader(w, r.Body, tooLarge.Limit), http.NewResponseController(w), time.Now().Add(limits.Timeout)}
+		var text io.Reader
+		if text, err = expanded(paced, r.Header.Get("Content-Encoding")); err == nil {
+			body, err = s.readAll(http.MaxBytesReader(w, io.NopCloser(text), tooLarge.Limit))
+		}
+	}
+	switch {
+	case err == nil:
+		return body, nil
+	case errors.As(err, new(*refusal)):
+	case errors.As(err, &tooLarge):
+		err = refusef(http.StatusRequestEntityTooLarge, "the body, as sent or expanded, is over %s; send smaller requests, or raise inputs.http.max_body_size", limits.MaxBodySize)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = refusef(http.StatusRequestTimeout, "the body came too slowly: after %s (inputs.http.timeout) it must keep up %d bytes a second", limits.Timeout, minBodyRate)
+	default:
+		err = refusef(http.StatusBadRequest, "the body is cut short or damaged (%v); nothing of it is stored", err)
+	}
+	return body, err
+}
+
+// expanded knows gzip by its first bytes too, since people post .gz files without saying so.
+func expanded(body io.Reader, encoding string) (io.Reader, error) {
+	buffered := bufio.NewReader(body)
+	switch strings.ToLower(encoding) {
+	case "gzip", "x-gzip":
+	case "", "identity":
+		if start, err := buffered.Peek(2); err != nil && !errors.Is(err, io.EOF) || !bytes.Equal(start, []byte("\x1f\x8b")) {
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return buffered, err
+		}
+	default:
+		return nil, refusef(http.StatusUnsupportedMediaType, "the Content-Encoding %q is not known; send gzip, or none", encoding)
+	}
+	return gzip.NewReader(buffered)
+}
+
+// readAll takes memory only as bytes come, so a sender cannot hold any by promising them.
+func (s *Service) readAll(r io.Reader) (body []byte, err error) {
+	for {
+		if len(body) == cap(body) {
+			size := min(max(firstBodySize, 2*cap(body)), int(s.limits.HTTP.MaxBodySize)+1)
+			if !s.bodies.TryAcquire(int64(size - cap(body))) {
+				return body, refusef(http.StatusTooManyRequests, "too many large requests are under way; send this one again")
+			}
+			body = append(make([]byte, 0, size), body...)
+		}
+		n, err := r.Read(body[len(body):cap(body)])
+		if body = body[:len(body)+n]; errors.Is(err, io.EOF) {
+			return body, nil
+		} else if err != nil {
+			return body, err
+		}
+	}
+}

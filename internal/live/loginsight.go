@@ -1,0 +1,106 @@
+package live
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+	"unicode/utf16"
+)
+
+const (
+	// maxInsightBody is twice what Log Insight itself takes. Decoding it needs many times its size.
+	maxInsightBody = 8 << 20
+	// maxInsightText bounds the lines made of a body, in which many fields may point at one long text.
+	maxInsightText = 4 * maxInsightBody
+	// maxMillis is the end of the year 9999.
+	maxMillis = 253402300799999
+)
+
+type insightEvent struct {
+	Text      *string     `json:"text"`
+	Timestamp json.Number `json:"timestamp"`
+	Fields    []struct {
+		Name    string          `json:"name"`
+		Content json.RawMessage `json:"content"`
+		// Start and Length stand for the content, as a part of the text.
+		Start  *int `json:"startPosition"`
+		Length int  `json:"length"`
+	} `json:"fields"`
+}
+
+// ServeEvents answers Log Insight's POST /api/v1/events/ingest/{agent}. It sets its own deadlines.
+func (s *Service) ServeEvents(w http.ResponseWriter, r *http.Request) {
+	s.ingest(w, r, route{insightInput, insightLines, "errorMessage", object{"status": "ok", "message": "events ingested"}})
+}
+
+// insightLines makes each event a JSON line.
+func insightLines(_ *http.Request, body []byte) (lines []byte, format string, err error) {
+	if len(body) > maxInsightBody {
+		return nil, "", refusef(http.StatusRequestEntityTooLarge, "the body is over %d bytes; send fewer events at a time", maxInsightBody)
+	}
+	var request struct {
+		Events []insightEvent `json:"events"`
+	}
+	if err := json.Unmarshal(body, &request); err != nil {
+		return nil, "", brokenJSON(err)
+	}
+	if len(request.Events) == 0 {
+		return nil, "", refusef(http.StatusBadRequest, "Missing events")
+	}
+	for i, event := range request.Events {
+		if lines, err = event.appendLine(lines); err != nil {
+			return nil, "", fmt.Errorf("events[%d]: %w; nothing of the request is stored", i, err)
+		}
+	}
+	return lines, "json", nil
+}
+
+func (e *insightEvent) appendLine(line []byte) ([]byte, error) {
+	line = append(line, '{')
+	start := len(line)
+	member := func(name string, value []byte) {
+		if len(line) > start {
+			line = append(line, ',')
+		}
+		line = append(append(append(line, quoted(name)...), ':'), value...)
+	}
+	if e.Timestamp != "" {
+		millis, err := strconv.ParseFloat(string(e.Timestamp), 64)
+		if err != nil || millis < 0 || millis > maxMillis {
+			return nil, fmt.Errorf("the timestamp %.40s is not in milliseconds since 1970", e.Timestamp)
+		}
+		member("@timestamp", quoted(time.UnixMilli(int64(millis)).UTC().Format(time.RFC3339Nano)))
+	}
+	var units []uint16 // Positions count as Java does.
+	if e.Text != nil {
+		member("message", quoted(*e.Text))
+	}
+	for _, f := range e.Fields {
+		switch {
+		case f.Name == "":
+			return nil, errors.New("a field has no name")
+		case len(line) > maxInsightText:
+			return nil, refusef(http.StatusRequestEntityTooLarge, "the fields come to over %d bytes; send fewer events at a time", maxInsightText)
+		case f.Content != nil:
+			compact := oneALine(f.Content)
+			member(f.Name, compact[:len(compact)-1])
+		case f.Start != nil:
+			if units == nil && e.Text != nil {
+				units = utf16.Encode([]rune(*e.Text))
+			}
+			if *f.Start < 0 || f.Length < 0 || f.Length > len(units)-*f.Start {
+				return nil, fmt.Errorf("the field %.100q has no content, and its startPosition and length are not within the text", f.Name)
+			}
+			member(f.Name, quoted(string(utf16.Decode(units[*f.Start:][:f.Length]))))
+		}
+	}
+	return append(line, "}\n"...), nil
+}
+
+func quoted(text string) []byte {
+	encoded, _ := json.Marshal(text) // A string cannot fail.
+	return encoded
+}

@@ -1,0 +1,279 @@
+// Package live keeps a database current: it follows files, takes syslog and HTTP input through
+// bounded queues, and feeds all of it to one coordinator session.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/format"
+	"github.com/gangsaw/gangsaw/internal/parse"
+	"github.com/gangsaw/gangsaw/internal/queue"
+	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/store"
+)
+
+// queueDir is the directory, inside the database's, of the queues and the status file.
+const queueDir = "queue"
+
+// Options says what a service does.
+type Options struct {
+	// Session has the settings and the log. Its pipeline and inputs hold for the service's life.
+	Session coordinator.Options
+	// Reload, if set, gives the options anew before each job.
+	Reload func() (coordinator.Options, error)
+	// Outputs, if set, is asked once a second.
+	Outputs func() []OutputStatus
+}
+
+// Service is the writer of a database for as long as it runs. Its methods may be called from any goroutine.
+type Service struct {
+	options  Options
+	pipeline settings.Pipeline
+	limits   settings.Inputs
+	dir      string
+	log      *slog.Logger
+	started  time.Time
+
+	db           *store.DB
+	queueLock    *flock.Flock
+	memory, disk *queue.Budget
+	files        *input
+	inputs       []*input // those with a queue
+	syslog       *syslogServer
+	bodies       *semaphore.Weighted
+	formats      atomic.Pointer[format.Set]
+
+	// session is nil while the database cannot be opened. Only supervise changes it, and current.
+	session atomic.Pointer[coordinator.Session]
+	current coordinator.Options
+	jobs    chan *job
+	// draining is closed when the service begins to stop.
+	draining chan struct{}
+
+	mu      sync.Mutex
+	problem string
+	job     *job
+	version int64
+	commit  chan struct{}
+	samples []sample
+	outputs []OutputStatus
+	backlog int64
+	// published is what the status file holds.
+	published []byte
+}
+
+// Open takes the database's write lock, creating it if need be, and binds the syslog addresses.
+// The handlers take input at once, and Run, which must follow, stores it.
+func Open(ctx context.Context, options Options) (*Service, error) {
+	given := options.Session.Settings
+	s := &Service{
+		options: options, pipeline: given.Pipeline, limits: given.Inputs, dir: given.Database.Directory,
+		log: cmp.Or(options.Session.Log, slog.New(slog.DiscardHandler)), started: time.Now(), current: options.Session,
+		memory: queue.NewBudget(int64(given.Pipeline.MemoryQueue)), disk: queue.NewBudget(int64(given.Pipeline.DiskQueue)),
+		bodies: semaphore.NewWeighted(max(minBodyBudget, 2*int64(given.Inputs.HTTP.MaxBodySize))),
+		files:  &input{name: filesInput}, jobs: make(chan *job, 1), commit: make(chan struct{}), draining: make(chan struct{}),
+		samples: []sample{{at: time.Now()}},
+	}
+	s.pipeline.Workers = cmp.Or(s.pipeline.Workers, runtime.GOMAXPROCS(0))
+	if err := s.open(ctx); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *Service) open(ctx context.Context) (err error) {
+	if err := checkFollowable(ctx, s.current.Settings.Sources); err != nil {
+		return err
+	}
+	if err := s.openSession(ctx, s.current); err != nil {
+		return err
+	}
+	if s.db, err = store.Open(s.dir); err != nil {
+		return err
+	}
+	if err := s.openQueues(ctx); err != nil {
+		return err
+	}
+	if s.syslog, err = listenSyslog(ctx, s); err != nil {
+		return err
+	}
+	s.noteCommit()
+	s.publishStatus()
+	return nil
+}
+
+func (s *Service) openSession(ctx context.Context, options coordinator.Options) error {
+	plan, err := parse.NewPlan(options.Settings)
+	if err != nil {
+		return err
+	}
+	plan.Filters = nil
+	program, err := parse.Compile(plan)
+	if err != nil {
+		return err
+	}
+	options.Settings.Database.Directory, options.Workers, options.Progress = s.dir, s.pipeline.Workers, s.progress
+	session, err := coordinator.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	// From now on another writer can only have slipped in between two sessions.
+	options.Wait = true
+	s.current = options
+	s.formats.Store(program.Formats())
+	s.session.Store(session)
+	return nil
+}
+
+// openQueues opens those of all inputs, in use or not, so that none is left behind.
+func (s *Service) openQueues(ctx context.Context) error {
+	// The database's lock is let go between sessions, so the queues need their own.
+	s.queueLock = flock.New(filepath.Join(s.dir, queueDir+".lock"))
+	if locked, err := s.queueLock.TryLock(); err != nil {
+		return fmt.Errorf("locking the queue: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another gangsaw serve is using %s; stop it, or give this one another --db", s.dir)
+	}
+	for _, name := range []string{udpInput, tcpInput, tlsInput, httpInput, insightInput} {
+		committed, err := committedSeq(ctx, s.session.Load(), name)
+		if err != nil {
+			return err
+		}
+		in := &input{name: name}
+		in.queue, err = queue.Open(queue.Options{
+			Dir: filepath.Join(s.dir, queueDir, name), Committed: committed, Memory: s.memory, Disk: s.disk,
+			Durable: in.acknowledges(), Log: s.log,
+		})
+		if err != nil {
+			return fmt.Errorf("opening the queue: %w", err)
+		}
+		s.inputs = append(s.inputs, in)
+		if left := in.queue.Depth().Events; left > 0 {
+			s.log.Info(fmt.Sprintf("%s: storing %d event(s) that the last run left in the queue", name, left))
+		}
+	}
+	return nil
+}
+
+// Run works until ctx ends. It then stops the inputs, stores what is queued, and closes the service.
+// No failure of the database ends it.
+func (s *Service) Run(ctx context.Context) error {
+	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
+	var inputs, others sync.WaitGroup
+	others.Go(func() { s.supervise(storing, ctx) })
+	others.Go(func() { s.watch(storing) })
+	inputs.Go(func() { s.syslog.serve(ctx, storing) })
+
+	<-ctx.Done()
+	close(s.draining)
+	s.CancelJob()
+	drained := make(chan struct{})
+	others.Go(func() {
+		inputs.Wait()
+		close(drained)
+	})
+	s.drain(drained)
+	stopStoring()
+	others.Wait()
+	return s.close()
+}
+
+// drain waits until the inputs have ended and all is stored, unless the database fails or is too slow.
+func (s *Service) drain(inputsEnded <-chan struct{}) {
+	const look = 10 * time.Millisecond
+	for start := time.Now(); time.Since(start) < s.pipeline.DrainTimeout; time.Sleep(look) {
+		select {
+		case <-inputsEnded:
+			if s.queued() == 0 {
+				return
+			}
+		default:
+		}
+		if s.health() != "" {
+			return
+		}
+	}
+}
+
+func (s *Service) isDraining() bool {
+	select {
+	case <-s.draining:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Service) queued() (events int64) {
+	for _, in := range s.inputs {
+		events += in.queue.Depth().Events
+	}
+	return events
+}
+
+func (s *Service) close() (err error) {
+	for _, in := range s.inputs {
+		err = errors.Join(err, in.queue.Close())
+		in.reportLosses(s.log)
+	}
+	if left := s.queued(); left > 0 && err == nil {
+		s.log.Warn(fmt.Sprintf("%d event(s) stay in the disk queue; the next gangsaw serve stores them", left))
+	}
+	s.closeSession()
+	if s.db != nil {
+		err = errors.Join(err, s.db.Close())
+	}
+	if s.queueLock != nil && s.queueLock.Locked() {
+		s.removeStatus()
+		err = errors.Join(err, s.queueLock.Unlock())
+	}
+	return err
+}
+
+func (s *Service) closeSession() {
+	if session := s.session.Swap(nil); session != nil {
+		if err := session.Close(); err != nil {
+			s.log.Warn("closing the database: " + err.Error())
+		}
+	}
+}
+
+// NextCommit returns a channel that is closed when the database has next changed. Take it before reading.
+func (s *Service) NextCommit() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.commit
+}
+
+func (s *Service) noteCommit() {
+	version, err := s.db.Version()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && version > s.version {
+		close(s.commit)
+		s.version, s.commit = version, make(chan struct{})
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
