@@ -5,10 +5,14 @@ LDFLAGS = -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION
 # The packages that start goroutines, and so gain from the race detector.
 CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\(' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
-.PHONY: build test race lint proto bench dist vuln clean
+.PHONY: build demo test race lint proto bench dist vuln clean
 
 build:
 	$(GO) build -ldflags='$(LDFLAGS)' -o bin/gangsaw ./cmd/gangsaw
+
+demo: build
+	bin/gangsaw build-database --db demo.gangsaw examples/logs
+	bin/gangsaw query --db demo.gangsaw "select status, count(*) as requests, sum(bytes) as bytes from logs where status > 0 group by 1 order by 2 desc"
 
 # Go's test cache cannot see that the black-box tests depend on the binary, hence -count=1.
 test:
