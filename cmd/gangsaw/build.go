@@ -38,12 +38,18 @@ func (a *app) loadCommand(update bool, cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := checkPassingOn(options.Settings); err != nil {
+			return err
+		}
 		options.Wait = *wait
 		summary, err := a.load(cmd.Context(), options, update)
 		if err != nil {
 			return err
 		}
-		if err := a.printSummary(summary, options.Settings.Database.Directory, update); err != nil {
+		if err := a.besideOutputs(options.Settings).printSummary(summary, options.Settings.Database.Directory, update); err != nil {
+			return err
+		}
+		if err := a.passOn(cmd.Context(), options.Settings); err != nil {
 			return err
 		}
 		return verdict(summary, *strict)

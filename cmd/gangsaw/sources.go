@@ -84,6 +84,7 @@ func lasting(old settings.Settings) settings.Settings {
 	s := settings.Default()
 	s.Format, s.Columns, s.Filters, s.Database.Retention = old.Format, old.Columns, old.Filters, old.Database.Retention
 	s.Format.Name, s.Format.Encoding = "", ""
+	s.Outputs, s.Alerts = old.Outputs, old.Alerts
 	return s
 }
 

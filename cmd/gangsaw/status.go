@@ -70,8 +70,9 @@ func (a *app) status(ctx context.Context, dir string, verify bool) error {
 	if err != nil {
 		return err
 	}
+	outputs := a.outputStatuses(db)
 	if a.output == render.Table {
-		return a.printFacts(statusFacts(db.Dir(), status, verify))
+		return a.printFacts(append(statusFacts(db.Dir(), status, verify), outputFacts(outputs)...))
 	}
 	var lastRun, writer any
 	if status.LastRun != nil {
@@ -81,9 +82,9 @@ func (a *app) status(ctx context.Context, dir string, verify bool) error {
 		writer = *status.Writer
 	}
 	out := a.rows("database", "id", "records", "provisional", "rejects", "first_time", "last_time", "size", "segments",
-		"sources", "last_run", "writer", "verified")
+		"sources", "last_run", "writer", "verified", "outputs")
 	err = out.Row(db.Dir(), status.ID, status.Records, status.Provisional, status.Rejects, timeOrNull(status.First), timeOrNull(status.Last),
-		status.Size, status.Segments, append([]string{}, status.Sources...), lastRun, writer, verify)
+		status.Size, status.Segments, append([]string{}, status.Sources...), lastRun, writer, verify, outputs)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@
 package preflight
 
 import (
+	"github.com/gangsaw/gangsaw/internal/alert"
+	"github.com/gangsaw/gangsaw/internal/output"
 	"github.com/gangsaw/gangsaw/internal/parse"
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/settings"
@@ -28,6 +30,12 @@ func Check(document *profile.Document, overrides []settings.Override) (settings.
 	note(&report.Errors, "log.columns", err)
 	key, err := compileInSteps(s)
 	note(&report.Errors, key, err)
+	for _, o := range s.Outputs {
+		note(&report.Errors, "outputs."+o.Name+".if", output.Check(o))
+	}
+	for _, rule := range s.Alerts.Rules {
+		note(&report.Errors, "alerts.rules."+rule.Name+".search", alert.Check(rule))
+	}
 
 	// The secret may be meant for another user or machine, so that it is no error if it cannot be read here.
 	if file := s.Distributed.SecretFile; file != "" {

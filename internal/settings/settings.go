@@ -21,6 +21,9 @@ type Settings struct {
 	Serve       Serve        `cfg:"serve,strict"`
 	Query       Query        `cfg:"query,strict"`
 	Reports     []UserReport `cfg:"reports"`
+
+	Outputs []Output `cfg:"outputs,strict"`
+	Alerts  Alerts   `cfg:"alerts,strict"`
 }
 
 // Source is one member of log.source.

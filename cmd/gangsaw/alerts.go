@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gangsaw/gangsaw/internal/alert"
+	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/store"
+)
+
+func (a *app) alertsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "alerts",
+		Short: "Show the state of each alert, or its history, or send a test",
+		Long: `Show how each alert stood at its last check. Alerts are set in the profile, and are
+checked by serve and after each build or update.`,
+		Example: `  gangsaw alerts -p web
+  gangsaw alerts history -o json
+  gangsaw alerts test chat`,
+		Args: cobra.NoArgs,
+		RunE: a.onDatabase(func(db *store.DB, s settings.Settings, _ []string) error { return a.printAlerts(db, s) }),
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:     "history",
+		Short:   "List past notices, newest first, and where each was delivered",
+		Example: "  gangsaw alerts history -o json",
+		Args:    cobra.NoArgs,
+		RunE:    a.onDatabase(func(db *store.DB, _ settings.Settings, _ []string) error { return a.printNotices(db) }),
+	}, &cobra.Command{
+		Use:     "test [CHANNEL...]",
+		Short:   "Send a test notice to some channels, or to all",
+		Example: "  gangsaw alerts test -p web",
+		RunE:    a.testChannels,
+	})
+	return cmd
+}
+
+func (a *app) printAlerts(db *store.DB, s settings.Settings) error {
+	statuses, err := alert.Statuses(db, s.Alerts)
+	if err != nil {
+		return err
+	}
+	if len(statuses) == 0 {
+		a.log.Info(`there are no alerts; add one to the profile, such as alerts.rules.errors = { search = "status:>=500" above = 100 }`)
+		return nil
+	}
+	columns := []string{"name", "state", "since", "count", "firing", "checked", "undelivered", "condition", "unwatched", "error"}
+	if a.output == render.Table {
+		columns = columns[:len(columns)-2] // They go underneath, and only when there is something to say.
+	}
+	out := a.rows(columns...)
+	for _, r := range statuses {
+		row := []any{r.Name, r.State, timeOrNull(r.Since), nil, a.list(r.Firing), timeOrNull(r.Checked), r.Undelivered, r.Condition, r.Unwatched, textOrNull(r.Error)}
+		if r.Count != nil {
+			row[slices.Index(columns, "count")] = *r.Count
+		}
+		if err := out.Row(row[:len(columns)]...); err != nil {
+			return err
+		}
+	}
+	if err := out.Flush(); err != nil || a.output != render.Table {
+		return err
+	}
+	for _, r := range statuses {
+		if r.Error != "" {
+			a.log.Warn(fmt.Sprintf("alert %s: %s", r.Name, r.Error))
+		}
+		if r.Unwatched > 0 {
+			a.log.Warn(fmt.Sprintf("alert %s leaves out %s; raise its max_values", r.Name, counted(int64(r.Unwatched), "value")))
+		}
+	}
+	return nil
+}
+
+// list is an array for programs, and words for people.
+func (a *app) list(items []string) any {
+	if a.output == render.Table {
+		return strings.Join(items, ", ")
+	}
+	return append([]string{}, items...)
+}
+
+func (a *app) printNotices(db *store.DB) error {
+	history, err := alert.History(db)
+	if err != nil {
+		return err
+	}
+	out := a.rows("time", "alert", "kind", "delivered", "waiting", "details", "error")
+	for _, n := range history {
+		if err := out.Row(n.Time, n.Rule, n.Kind, a.list(n.Delivered), a.list(n.Waiting), a.list(n.Lines), textOrNull(n.Problem())); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// testChannels needs no database, so a profile can be tried before its first build.
+func (a *app) testChannels(cmd *cobra.Command, asked []string) error {
+	s, err := a.settings()
+	if err == nil {
+		s, err = a.settingsIn(s.Database.Directory)
+	}
+	if err != nil {
+		return err
+	}
+	names, err := chosen("channel", asked, s.Alerts.ChannelsOf(settings.AlertRule{}))
+	if err != nil {
+		return err
+	} else if len(names) == 0 {
+		return fault.Usagef(`there is no channel to test; add one to the profile, such as alerts.channels.chat = { type = webhook url_env = SLACK_URL }`)
+	}
+	var failures []error
+	for _, channel := range s.Alerts.Channels {
+		if !slices.Contains(names, channel.Name) {
+			continue
+		}
+		if err := alert.Test(cmd.Context(), s, channel); err != nil {
+			failures = append(failures, fmt.Errorf("channel %s: %w", channel.Name, err))
+		} else {
+			a.log.Info(fmt.Sprintf("channel %s has taken the test", channel.Name))
+		}
+	}
+	return errors.Join(failures...)
+}

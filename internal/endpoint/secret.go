@@ -1,0 +1,52 @@
+package endpoint
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Secret reads what a profile names by KEY_file or KEY_env. It is empty if neither is set.
+func Secret(key, file, variable string) (string, error) {
+	if variable != "" {
+		if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
+			return value, nil
+		}
+		return "", fmt.Errorf("the environment variable that %s_env names is not set; set it for this process", key)
+	}
+	if file == "" {
+		return "", nil
+	}
+	content, err := os.ReadFile(file)
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; check %s_file", err, key)
+	}
+	if value := strings.TrimSpace(string(content)); value != "" {
+		return value, nil
+	}
+	return "", fmt.Errorf("%s is empty; put the %s in it", file, key)
+}
+
+// TLS trusts the authorities in caFile, or the system's if that is not named.
+func TLS(caFile string) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if caFile == "" {
+		return config, nil
+	}
+	certificates, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check ca_file", err)
+	}
+	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("%s holds no certificate; ca_file names a file in PEM form", caFile)
+	}
+	return config, nil
+}
