@@ -129,6 +129,9 @@ func TestOnlyLoopbackIsBoundWithoutASecret(t *testing.T) {
 }
 
 func TestHugePlansAndRepliesLargerThanTheirChunk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
+	}
 	s, _, _ := serve(t, Config{})
 	plan := plainPlan()
 	plan.ProtoReflect().SetUnknown(protowire.AppendBytes(protowire.AppendTag(nil, 999, protowire.BytesType), make([]byte, 100<<20)))
@@ -169,7 +172,7 @@ func TestACoordinatorThatDoesNotReadHoldsUpNoOther(t *testing.T) {
 	deaf := ready(t, s)
 	flood := wire.Message{Header: &pb.Header{Kind: pb.Header_KIND_CHUNK}, Proto: encode(t, linesChunk(text.String())), Text: []byte(text.String())}
 	go func() {
-		for deaf.Send(flood) == nil { //nolint:revive // It ends with the connection.
+		for deaf.Send(flood) == nil { // It ends with the connection.
 		}
 	}()
 	other := ready(t, s)

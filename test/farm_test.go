@@ -117,10 +117,11 @@ func TestMethodsSpawnTheirNumberOfServers(t *testing.T) {
 		}
 	}
 	// Below the ports that the system hands out, these stay free.
+	base := 23000 + os.Getpid()%1000*3
 	servers := summaryServers(s.ok(append(build, farmSetting("method", "some_processors"), farmSetting("number_of_servers", "3"),
-		farmSetting("starting_port_auto", "23987"))...))
+		farmSetting("starting_port_auto", strconv.Itoa(base)))...))
 	for i, server := range servers {
-		if want := fmt.Sprint("127.0.0.1:", 23987+i); server.text("address") != want {
+		if want := fmt.Sprint("127.0.0.1:", base+i); server.text("address") != want {
 			t.Errorf("server %d is %v, want %s", i, server, want)
 		}
 	}

@@ -25,7 +25,7 @@ func benchmark(b *testing.B, c *pb.Chunk) {
 	b.ResetTimer()
 	pool := dispatch.New(spawning(3))
 	go func() {
-		for i := 0; i < b.N && pool.Submit(b.Context(), c, nil) == nil; i++ { //nolint:revive // Next reports any error.
+		for i := 0; i < b.N && pool.Submit(b.Context(), c, nil) == nil; i++ { // Next reports any error.
 		}
 	}()
 	for range b.N {

@@ -161,7 +161,8 @@ func (p *Pool) keepSpawned(s *server, c *child) {
 		var err error
 		if !first {
 			err = c.bind(c.port+1, p.options.Log)
-			p.update(func(time.Time) { s.address = c.address() })
+			// While it starts there is hope, however short wait_for_servers is.
+			p.update(func(time.Time) { s.address, s.seat.tried = c.address(), false })
 		}
 		if err == nil {
 			err = c.run(p.life, func(client *wire.Client, d *pb.Description) error { return p.use(s, client, d) })

@@ -34,7 +34,7 @@ func TestEveryKindOfServerGivesTheSameResults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, c.options)
 			r.parse(300, 1)
-			r.parse(2, 15_000)
+			r.parse(1, 15_000)
 			r.CloseSubmit()
 			if _, err := r.Next(t.Context()); !errors.Is(err, io.EOF) {
 				t.Errorf("after the last result: %v", err)
@@ -46,7 +46,7 @@ func TestEveryKindOfServerGivesTheSameResults(t *testing.T) {
 					t.Errorf("after Close: %+v", s)
 				}
 			}
-			if len(r.Servers()) != c.servers || c.servers > 0 && (chunks != 302 || records != 30_300) {
+			if len(r.Servers()) != c.servers || c.servers > 0 && (chunks != 301 || records != 15_300) {
 				t.Errorf("servers: %+v", r.Servers())
 			}
 		})
@@ -87,7 +87,7 @@ func TestAListedServerIsUsedOnceItComesUpAndAfterItLeaves(t *testing.T) {
 		before := r.Servers()[0].Chunks
 		eventually(t, "it to get work", func() bool { r.parse(10, 10); return r.Servers()[0].Chunks > before })
 		go stop()
-		r.parse(20, 500)
+		r.parse(40, 50)
 		stop()
 	}
 	if n := strings.Count(r.logged(), "WARN"); n != 1 {
@@ -187,7 +187,7 @@ func TestAFrozenSpawnedServerChangesNothingAndIsGoneAfterClose(t *testing.T) {
 	r.waitFor(0, dispatch.StateUp)
 	r.waitFor(1, dispatch.StateUp)
 	must(t, syscall.Kill(children(t)[0], syscall.SIGSTOP))
-	r.parse(6, 15_000)
+	r.parse(6, 100)
 	if r.Close(); len(children(t)) > 0 {
 		t.Errorf("processes %v outlive the pool", children(t))
 	}

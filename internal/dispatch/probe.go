@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,8 +15,8 @@ import (
 	pb "github.com/gangsaw/gangsaw/proto"
 )
 
-// InProcess is the address under which Probe reports the coordinator's own workers.
-const InProcess = "in process"
+// inProcess is the address under which Probe reports the coordinator's own workers.
+const inProcess = "in process"
 
 // probesAtOnce bounds the sockets and processes of one Probe.
 const probesAtOnce = 64
@@ -71,7 +72,8 @@ func Probe(ctx context.Context, o Options) ([]Report, error) {
 	}
 	_ = probes.Wait()
 	if l.workers > 0 {
-		reports = append(reports, Report{Address: InProcess, Description: &pb.Description{Version: version.String(), Workers: int32(l.workers)}})
+		own := Report{Address: inProcess, Description: &pb.Description{Version: version.String(), Workers: int32(l.workers)}}
+		return slices.Insert(reports, 0, own), ctx.Err()
 	}
 	return reports, ctx.Err()
 }

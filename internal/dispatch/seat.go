@@ -31,7 +31,7 @@ type seat struct {
 	server *server
 
 	phase phase
-	// tried is set once the first attempt to connect has ended, either way.
+	// tried is set once the first attempt to connect, or a restart, has ended either way.
 	tried bool
 	// inProcess marks the coordinator's own workers, which cannot fall silent.
 	inProcess bool

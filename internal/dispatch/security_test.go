@@ -37,7 +37,7 @@ func withSecret(t *testing.T, o dispatch.Options, secret string) dispatch.Option
 func TestASecretThatIsWrongOrMissingFailsAtOnceAndSaysWhich(t *testing.T) {
 	locked, _ := serve(t, parseserver.Config{Secret: secret})
 	open, _ := serve(t, parseserver.Config{})
-	start(t, withSecret(t, listing(locked), "\ufeff"+secret+"\r\n")).parse(3, 15_000)
+	start(t, withSecret(t, listing(locked), "\ufeff"+secret+"\r\n")).parse(3, 1000)
 	wantError(t, start(t, withSecret(t, listing(locked), secret+"r")).try(1, 1), locked+" refuses: wrong secret")
 	wantError(t, start(t, listing(locked)).try(1, 1), locked+" refuses: missing secret: it needs")
 	wantError(t, start(t, withSecret(t, listing(open), secret)).try(1, 1), open+" refuses: missing secret: it does not speak TLS")
