@@ -45,19 +45,24 @@ func compileAnonymize(s spec) (step, error) {
 	ipv4 := regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 	ipv6 := regexp.MustCompile(`\w*(:[0-9A-Fa-f]*){2,8}((\.\d{1,3}){3}|\w*)`)
 	maskIPv6 := func(text []byte) []byte {
-		if masked := mask(text); !bytes.Equal(masked, text) {
-			return masked
+		if isAddress(text) {
+			return mask(text)
 		}
 		// A label before it, as in "from:2001:db8::1", or a port or a colon after it.
 		first, last := bytes.IndexByte(text, ':')+1, bytes.LastIndexByte(text, ':')
-		if masked := mask(text[:last]); !bytes.Equal(masked, text[:last]) {
-			return slices.Concat(masked, text[last:])
+		if isAddress(text[:last]) {
+			return slices.Concat(mask(text[:last]), text[last:])
 		}
 		return slices.Concat(text[:first], mask(text[first:]))
 	}
 	return concealing(s.fields("client_ip,forwarded_for"), func(text []byte) []byte {
 		return ipv6.ReplaceAllFunc(ipv4.ReplaceAllFunc(text, mask), maskIPv6)
 	}), err
+}
+
+func isAddress(text []byte) bool {
+	_, err := netip.ParseAddr(record.View(text))
+	return err == nil
 }
 
 func prefixLength(s spec, option, fallback string, most int) (int, error) {
