@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gangsaw/gangsaw/internal/query/querytest"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
@@ -149,5 +150,21 @@ func TestUntrustedSQLIsHeldToItsLimits(t *testing.T) {
 	limits.TimeLimit = 200 * time.Millisecond
 	if err := NewPipeline(db.DB, limits).Untrusted(t.Context(), endless, render.JSON, io.Discard); !errors.Is(err, ErrTimeout) {
 		t.Errorf("an endless query: %v", err)
+	}
+}
+
+func TestUntrustedSQLOnAnEmptyDatabaseAndThroughALink(t *testing.T) {
+	needLandlock(t)
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(t.TempDir(), link); err != nil {
+		t.Fatal(err)
+	}
+	db := querytest.New(t, link, settings.Default())
+	for _, want := range []string{"n\n0\n", "n\n1\n"} {
+		var out strings.Builder
+		if err := NewPipeline(db.DB, settings.Default().Query).Untrusted(t.Context(), "select count(message) n from logs", render.CSV, &out); err != nil || out.String() != want {
+			t.Errorf("got %q (%v), want %q", &out, err, want)
+		}
+		db.Add(1, `{"msg":"a"}`).Commit()
 	}
 }

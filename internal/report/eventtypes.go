@@ -48,6 +48,7 @@ func (d Database) EventTypes(ctx context.Context, templates Templates, request R
 			return err
 		}
 		table.Columns = slices.Insert(table.Columns, 1, Column{Name: "template"})
+		table.Columns[table.index("first_seen")].Kind, table.Columns[table.index("last_seen")].Kind = Detail, Detail
 		for i, row := range table.Rows {
 			table.Rows[i] = slices.Insert(row, 1, any(templates[asInt(row[0])]))
 		}

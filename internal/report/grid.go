@@ -75,13 +75,16 @@ func (g grid) width(longest int) (total int) {
 
 // fit makes room by giving up the trend, then the ends of long texts, and returns the bar's width.
 func (g grid) fit(screen int) (barWidth int) {
-	if detail := g.find(Detail); detail >= 0 {
-		g.widths[detail] = 0
+	for i, column := range g.Columns {
+		if column.Kind == Detail {
+			g.widths[i] = 0
+		}
 	}
-	if trend := g.find(Trend); trend >= 0 && g.width(roomyText) > screen {
+	roomy := max(roomyText, screen*2/5)
+	if trend := g.find(Trend); trend >= 0 && g.width(roomy) > screen {
 		g.widths[trend] = 0
 	}
-	if room := screen - g.width(roomyText); g.find(Measure) >= 0 && room >= minBar {
+	if room := screen - g.width(roomy); g.find(Measure) >= 0 && room >= minBar {
 		barWidth = min(max(minBar, screen-g.width(screen), room/3), maxBar)
 		screen -= barWidth + len(gap)
 	}
@@ -102,17 +105,19 @@ func (c *canvas) grid(g grid) {
 		c.line(c.Paint(render.Dim, "nothing to show"))
 		return
 	}
-	barWidth, measure, detail := g.fit(c.Width), g.find(Measure), g.find(Detail)
+	barWidth, measure := g.fit(c.Width), g.find(Measure)
 	var most float64
 	for _, row := range g.Rows {
 		value, _ := asFloat(row[max(measure, 0)])
 		most = max(most, value)
 	}
 	for r, cells := range g.cells {
-		var parts []string
+		var parts, details []string
 		for i, cell := range cells {
 			if g.widths[i] > 0 {
 				parts = append(parts, c.cell(g, r, i, cell), gap)
+			} else if g.Columns[i].Kind == Detail && r > 0 && g.Rows[r-1][i] != nil {
+				details = append(details, cell)
 			}
 			if i == measure && barWidth > 0 {
 				var drawn string
@@ -124,12 +129,12 @@ func (c *canvas) grid(g grid) {
 			}
 		}
 		c.line(parts...)
-		if detail >= 0 && r > 0 && g.Rows[r-1][detail] != nil {
+		if details != nil {
 			indent := gap
 			if g.widths[0] < minText { // Under the second column, if the first is just a label.
 				indent += strings.Repeat(" ", g.widths[0])
 			}
-			c.line(indent, c.Paint(render.Dim, runewidth.Truncate(cells[detail], c.Width-len(indent), "…")))
+			c.line(indent, c.Paint(render.Dim, runewidth.Truncate(strings.Join(details, " · "), c.Width-len(indent), "…")))
 		}
 	}
 }

@@ -83,6 +83,7 @@ func ranked(field string) func(*job, context.Context) error {
 		value := j.value(field)
 		table, err := j.rank(ctx, ranking{[]string{field}, []string{value}, value + " IS NOT NULL", j.sideMeasures(field)})
 		if err == nil {
+			table.Columns[0].Kind = "" // Its values are labels, even if the field is called bytes.
 			table.narrowBy(field)
 			j.add(table)
 		}

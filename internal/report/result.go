@@ -61,7 +61,7 @@ const (
 	Milliseconds Kind = "milliseconds"
 	Seconds      Kind = "seconds"
 	Trend        Kind = "trend"  // counts in equal steps of time, drawn as a sparkline
-	Detail       Kind = "detail" // long text, which a narrow display puts under its row
+	Detail       Kind = "detail" // what a narrow display puts under its row
 )
 
 // kindOf goes by the names that the ready-made reports use, so a user's report gets the same drawing by using them.

@@ -82,14 +82,14 @@ func TestSummary(t *testing.T) {
 }
 
 func TestAFullTallyKeepsTheCommonestAndEstimatesTheRest(t *testing.T) {
-	full := &tally{budget: 100_000, entries: map[string]*tallyEntry{}}
+	full := newTally(100_000)
 	for i := range 100_000 {
 		full.add(record.Text, []byte(strconv.Itoa(i)), 1)
 		full.add(record.Text, []byte("often"), 1)
 	}
 	got := full.result("f", 1)
-	if !got.Approximate || got.Top[0] != (ValueCount{"often", 100_000}) || got.Distinct < 97_000 || got.Distinct > 103_000 || full.used > full.budget {
-		t.Errorf("%+v in %d bytes", got, full.used)
+	if !got.Approximate || got.Top[0] != (ValueCount{"often", 100_000}) || got.Distinct < 96_000 || got.Distinct > 104_000 || full.used() > full.budget {
+		t.Errorf("%+v in %d bytes", got, full.used())
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// tallyBudget is the memory that the fields of one summary share: about two million values.
+	// tallyBudget is the memory that the fields of one summary share: about three million values.
 	tallyBudget = 256 << 20
 	// maxExtraKeys bounds a survey of extra, where a log that uses ids as keys has no end of them.
 	maxExtraKeys = 1000
@@ -63,7 +63,7 @@ func (f *Finder) Summarize(ctx context.Context, s Selection, wants Wants) (Summa
 		z.summary.Histogram = NewHistogram(first, last, wants.Buckets)
 	}
 	for _, field := range wants.Fields {
-		z.tallies[field] = &tally{budget: tallyBudget / len(wants.Fields), entries: map[string]*tallyEntry{}}
+		z.tallies[field] = newTally(tallyBudget / len(wants.Fields))
 	}
 	if err := f.scan(ctx, s, f.overlapping(s), z.add); err != nil {
 		return Summary{}, err
@@ -177,7 +177,7 @@ func (z *summarizer) tally(field string) *tally {
 			z.summary.MoreKeys = true
 			return nil
 		}
-		z.tallies[strings.Clone(field)] = &tally{budget: extraKeyBudget, entries: map[string]*tallyEntry{}}
+		z.tallies[strings.Clone(field)] = newTally(extraKeyBudget)
 	}
 	return z.tallies[field]
 }

@@ -1,9 +1,11 @@
 package search
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -14,7 +16,7 @@ import (
 
 const (
 	// entryOverhead is about what a value costs in a tally beside its text.
-	entryOverhead = 80
+	entryOverhead = 64
 	// sampledHashes estimates a count of distinct values to within about one percent.
 	sampledHashes = 1 << 15
 )
@@ -41,62 +43,105 @@ type ValueCount struct {
 	Count int64 `json:"count"`
 }
 
+// tallyEntry is one slot of a tally; it is free while its count is 0.
 type tallyEntry struct {
-	text  string
-	typ   record.Type
-	count int64
+	// hash stands for the value. At 128 bits, two values never share one in practice.
+	hash       xxh3.Uint128
+	count      int64
+	start, end uint32 // of the value's type and text, in texts
 }
 
 // tally counts a field's values in bounded memory. Once full, it forgets the rarer half of them.
+// A Go map of strings misses the cache several times for each value, and took half the overview's
+// time; this table misses it once, and holds no pointer for the collector to follow.
 type tally struct {
 	sync.Mutex
-	budget, used   int
-	entries        map[string]*tallyEntry
+	budget         int
+	seed           uint64       // random, since strangers write the values
+	slots          []tallyEntry // a power of two of them, at most three quarters taken
+	taken          int
+	texts          []byte
 	types          [record.JSON + 1]bool
 	count, inExtra int64
 	sample         *hashSample // nil until something is forgotten
 }
 
+func newTally(budget int) *tally {
+	return &tally{budget: budget, seed: rand.Uint64(), slots: make([]tallyEntry, 64)}
+}
+
+func (t *tally) used() int { return len(t.texts) + t.taken*entryOverhead }
+
+func (t *tally) slot(hash xxh3.Uint128) *tallyEntry {
+	for i := hash.Lo; ; i++ {
+		if slot := &t.slots[i&uint64(len(t.slots)-1)]; slot.count == 0 || slot.hash == hash {
+			return slot
+		}
+	}
+}
+
 func (t *tally) add(typ record.Type, text []byte, count int64) {
 	t.types[typ] = true
 	t.count += count
-	if entry := t.entries[string(text)]; entry != nil {
-		entry.count += count
+	hash := xxh3.Hash128Seed(text, t.seed)
+	if slot := t.slot(hash); slot.count > 0 {
+		slot.count += count
 		return
 	}
-	entry := &tallyEntry{string(text), typ, count}
-	t.entries[entry.text] = entry
+	t.insert(hash, typ, text, count)
 	if t.sample != nil {
-		t.sample.add(entry.text)
+		t.sample.add(hash.Hi)
 	}
-	if t.used += len(text) + entryOverhead; t.used > t.budget {
+	if t.used() > t.budget {
 		t.forget()
+	} else if 4*t.taken > 3*len(t.slots) {
+		t.grow()
+	}
+}
+
+func (t *tally) insert(hash xxh3.Uint128, typ record.Type, text []byte, count int64) {
+	start := len(t.texts)
+	t.texts = append(append(t.texts, byte(typ)), text...)
+	*t.slot(hash) = tallyEntry{hash, count, uint32(start), uint32(len(t.texts))}
+	t.taken++
+}
+
+func (t *tally) grow() {
+	old := t.slots
+	t.slots = make([]tallyEntry, 2*len(old))
+	for _, entry := range old {
+		if entry.count > 0 {
+			*t.slot(entry.hash) = entry
+		}
 	}
 }
 
 func (t *tally) forget() {
+	entries, texts := slices.DeleteFunc(t.slots, func(e tallyEntry) bool { return e.count == 0 }), t.texts
 	if t.sample == nil {
 		t.sample = &hashSample{hashes: map[uint64]struct{}{}}
-		for text := range t.entries {
-			t.sample.add(text)
+		for _, entry := range entries {
+			t.sample.add(entry.hash.Hi)
 		}
 	}
-	entries := slices.SortedFunc(maps.Values(t.entries), func(a, b *tallyEntry) int { return cmp.Compare(a.count, b.count) })
-	for ; t.used > t.budget/2; entries = entries[1:] {
-		delete(t.entries, entries[0].text)
-		t.used -= len(entries[0].text) + entryOverhead
+	slices.SortFunc(entries, func(a, b tallyEntry) int { return cmp.Compare(b.count, a.count) })
+	t.slots, t.texts, t.taken = make([]tallyEntry, len(t.slots)), nil, 0
+	for _, e := range entries[:len(entries)/2] {
+		if t.used()+int(e.end-e.start) <= t.budget/2 {
+			t.insert(e.hash, record.Type(texts[e.start]), texts[e.start+1:e.end], e.count)
+		}
 	}
 }
 
-func commonestFirst(a, b *tallyEntry) int {
+func (t *tally) commonestFirst(a, b tallyEntry) int {
 	if a.count != b.count {
 		return cmp.Compare(b.count, a.count)
 	}
-	return cmp.Compare(a.text, b.text)
+	return bytes.Compare(t.texts[a.start+1:a.end], t.texts[b.start+1:b.end])
 }
 
 func (t *tally) result(field string, limit int) Tally {
-	result := Tally{Field: field, Count: t.count, InExtra: t.inExtra, Distinct: int64(len(t.entries)), Approximate: t.sample != nil}
+	result := Tally{Field: field, Count: t.count, InExtra: t.inExtra, Distinct: int64(t.taken), Approximate: t.sample != nil}
 	if t.sample != nil {
 		result.Distinct = min(t.count, int64(len(t.sample.hashes))<<t.sample.level)
 	}
@@ -106,35 +151,35 @@ func (t *tally) result(field string, limit int) Tally {
 		}
 	}
 	// Only what beats the least of the best so far is kept, which spares sorting them all.
-	var best []*tallyEntry
-	var least *tallyEntry
-	for _, entry := range t.entries {
-		if least != nil && commonestFirst(entry, least) > 0 {
+	var best []tallyEntry
+	least := tallyEntry{count: -1}
+	for _, entry := range t.slots {
+		if entry.count == 0 || t.commonestFirst(entry, least) > 0 {
 			continue
 		}
 		if best = append(best, entry); limit > 0 && len(best) > 2*limit {
-			slices.SortFunc(best, commonestFirst)
+			slices.SortFunc(best, t.commonestFirst)
 			best, least = best[:limit], best[limit-1]
 		}
 	}
-	slices.SortFunc(best, commonestFirst)
+	slices.SortFunc(best, t.commonestFirst)
 	if limit > 0 {
 		best = best[:min(limit, len(best))]
 	}
 	for _, entry := range best {
-		result.Top = append(result.Top, ValueCount{entry.value(), entry.count})
+		result.Top = append(result.Top, ValueCount{t.value(entry), entry.count})
 	}
 	return result
 }
 
-func (e *tallyEntry) value() any {
-	switch {
-	case e.typ == record.Bool:
-		return e.text == "true"
-	case (e.typ == record.Int || e.typ == record.Float) && json.Valid([]byte(e.text)):
-		return json.Number(e.text)
+func (t *tally) value(e tallyEntry) any {
+	switch typ, text := record.Type(t.texts[e.start]), t.texts[e.start+1:e.end]; {
+	case typ == record.Bool:
+		return string(text) == "true"
+	case (typ == record.Int || typ == record.Float) && json.Valid(text):
+		return json.Number(text)
 	default:
-		return e.text
+		return string(text)
 	}
 }
 
@@ -144,8 +189,8 @@ type hashSample struct {
 	level  uint
 }
 
-func (s *hashSample) add(text string) {
-	if hash := xxh3.HashString(text); hash&(1<<s.level-1) == 0 {
+func (s *hashSample) add(hash uint64) {
+	if hash&(1<<s.level-1) == 0 {
 		s.hashes[hash] = struct{}{}
 	}
 	if len(s.hashes) > sampledHashes {
