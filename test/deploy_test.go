@@ -78,6 +78,10 @@ func TestTheSystemdUnitsAreSoundAndTheirCommandLinesRun(t *testing.T) {
 		t.Errorf("the update stored %d records", records)
 	}
 	server.signal(syscall.SIGTERM).wait().wantStatus(0)
+	live := n.startWith(nil, command("gangsaw-serve.service")...)
+	n.appendTo("access.log", farmLines(100, 1))
+	eventually(t, "serve to follow the file", func() bool { return live.exited() || n.number("select count(*) from logs") == 101 })
+	live.signal(syscall.SIGTERM).wait().wantStatus(0)
 
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
 		t.Skip("systemd-analyze is not installed, so the units are not verified")

@@ -220,3 +220,13 @@ func TestAMissingExecutableFailsAtOnce(t *testing.T) {
 	o.Executable = filepath.Join(t.TempDir(), "gone")
 	wantError(t, start(t, o).try(1, 1), "cannot be started", "no such file")
 }
+
+func TestAShortRunNamesAServerThatStaysSilent(t *testing.T) {
+	t.Parallel()
+	silent := listen(t).Addr().String()
+	working, _ := serve(t, parseserver.Config{})
+	r := start(t, listing(silent, working))
+	r.parse(1, 1)
+	r.Close()
+	wantText(t, r.logged(), silent+" does not answer (timed out)")
+}

@@ -37,9 +37,13 @@ func dial(ctx context.Context, credentials wire.Credentials, address string) (*w
 
 // visit makes one connection to a server that runs by itself, and says why it ended.
 func (p *Pool) visit(s *server) error {
+	began := time.Now()
 	client, description, err := dial(p.life, p.credentials, s.address)
 	if err == nil {
 		err = p.use(s, client, description)
+	} else if p.life.Err() != nil && s.problem == nil && time.Since(began) > startGrace/2 {
+		// A short run ends before the attempt times out, and must still say that it did without this server.
+		p.options.Log.Warn(explain(p.options.Profile, s.address, context.DeadlineExceeded).Error())
 	}
 	return explain(p.options.Profile, s.address, err)
 }

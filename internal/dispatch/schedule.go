@@ -105,6 +105,7 @@ func (s *schedule) submit(t *task) {
 // answer takes a result for a task that seat holds, and reports whether it was the first.
 func (s *schedule) answer(now time.Time, seat *seat, t *task, result *pb.Result, size int64) bool {
 	seat.finish(now, t)
+	s.desertedSince = time.Time{} // The server may be gone again before the next check.
 	first := t.result == nil
 	if first {
 		t.result, t.resultSize = result, size

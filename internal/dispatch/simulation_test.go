@@ -307,3 +307,15 @@ func TestTheOnlyServerIsDroppedIfItHangs(t *testing.T) {
 		t.Errorf("took %v, want about %v", took, stallLimit)
 	}
 }
+
+func TestWorkDoneBetweenTwoChecksIsNoDesertion(t *testing.T) {
+	w := newWorld(t, 1, 1e9)
+	w.fault = func(m *machine) {
+		if m.used > 0 {
+			m.used = 0
+			w.kill(m, 2*checkInterval-2*step)
+		}
+	}
+	w.machine(0).backAt = w.now.Add(step)
+	w.mustMerge(400)
+}
