@@ -70,8 +70,8 @@ func (t *Table) Match(text *Text) Match {
 			if m.Grown = c.goesPast(s.Length()); m.Grown && s != own && len(s.Known.Rungs) == 0 && t.standsAlone(s) {
 				continue
 			}
-		case s == own && len(s.Known.Recent) > 1 && reach == s.wholeLines().Offset && c.goesPast(reach) && (r.differs || c.lineEnd > reach):
-			m.Grown = true // The writer has taken back its half line.
+		case s == own && c.tookBackHalfLine(r):
+			m.Grown = true
 		case r.differs:
 			continue
 		default:
@@ -220,6 +220,13 @@ func (c *comparison) readTo(offset int64) bool {
 		c.at = c.at.after(block)
 	}
 	return c.at.Offset == offset
+}
+
+// tookBackHalfLine reports whether the one file of a stream has all its whole lines, and then
+// something other than its unfinished one. A single line in common may be a mere header.
+func (c *comparison) tookBackHalfLine(r *rival) bool {
+	s, reach := r.stream, r.matched.Offset
+	return len(s.Holders) == 1 && len(s.Known.Recent) > 1 && reach == s.wholeLines().Offset && (r.differs || c.lineEnd > reach)
 }
 
 // goesPast reports whether the text is longer than an offset that the comparison has reached.
