@@ -21,6 +21,9 @@ const (
 	// commitBytes and commitInterval bound the work that a crash makes an update do again.
 	commitBytes    = 250_000_000
 	commitInterval = 15 * time.Second
+	// stepWeight is what a step counts for in commitBytes, so that the cursors of very many tiny
+	// files do not pile up in memory.
+	stepWeight = 4 << 10
 	// groupDelay is how long a job waits for its commit while others keep arriving to share it.
 	groupDelay = 250 * time.Millisecond
 	// maxJobs only has to be above what the pool holds at once: its byte budget is the real bound.
@@ -239,8 +242,9 @@ func (p *pipeline) mergeAll() error {
 				due = time.Now().Add(wait)
 				timer.Reset(wait)
 			}
-			size += j.size
-			if size+j.size < commitBytes && time.Now().Before(due) && (len(waiting) == 0 || len(p.jobs) > 0) {
+			weight := max(j.size, len(j.steps)*stepWeight)
+			size += weight
+			if size+weight < commitBytes && time.Now().Before(due) && (len(waiting) == 0 || len(p.jobs) > 0) {
 				continue
 			}
 		}
