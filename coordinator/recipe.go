@@ -71,6 +71,11 @@ func (r *recipe) parse(chunk *pb.Chunk) (*pb.Result, error) {
 
 func (r *recipe) list(ctx context.Context) (source.Listing, error) {
 	own := slices.DeleteFunc([]string{r.Settings.Database.Directory, r.Settings.File}, func(path string) bool { return path == "" })
+	for _, output := range r.Settings.Outputs {
+		if output.Path != "" {
+			own = append(own, output.Path) // Read as a log, it would feed itself without end.
+		}
+	}
 	return source.List(ctx, r.Settings.Sources, own...)
 }
 

@@ -42,7 +42,7 @@ func (a *app) report(ctx context.Context, err error) int {
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
-	message := render.EscapeLines(strings.TrimRight(err.Error(), "\n"))
+	message := render.EscapeLines(strings.TrimRight(explainLock(err).Error(), "\n"))
 	fmt.Fprintln(a.stderr, "error:", strings.ReplaceAll(message, "\n", "\n       "))
 	switch {
 	case errors.Is(err, errPartial):

@@ -49,6 +49,9 @@ func (a *app) serveOptions(paths []string) (coordinator.Options, error) {
 	if err != nil {
 		return options, err
 	}
+	if err := checkPassingOn(options.Settings); err != nil {
+		return options, err
+	}
 	given, err := a.settingsOver("")
 	options.Settings.Serve, options.Settings.Inputs, options.Settings.Pipeline = given.Serve, given.Inputs, given.Pipeline
 	return options, err
@@ -66,6 +69,7 @@ func (a *app) serve(ctx context.Context, paths []string) error {
 	defer listener.Close()
 	service, err := live.Open(ctx, live.Options{
 		Session: options,
+		Stdout:  a.stdout,
 		Reload:  func() (coordinator.Options, error) { return a.serveOptions(paths) },
 	})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/live"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/store"
 )
@@ -71,10 +73,14 @@ func (a *app) status(ctx context.Context, dir string, verify bool) error {
 		return err
 	}
 	outputs := a.outputStatuses(db)
+	serve, queued := servedBy(db.Dir(), status.Writer), live.QueuedBytes(db.Dir())
 	if a.output == render.Table {
-		return a.printFacts(append(statusFacts(db.Dir(), status, verify), outputFacts(outputs)...))
+		return a.printFacts(slices.Concat(statusFacts(db.Dir(), status, verify), liveFacts(serve, queued), outputFacts(outputs)))
 	}
-	var lastRun, writer any
+	var lastRun, writer, figures any
+	if serve != nil {
+		figures = *serve
+	}
 	if status.LastRun != nil {
 		lastRun = status.LastRun
 	}
@@ -82,9 +88,9 @@ func (a *app) status(ctx context.Context, dir string, verify bool) error {
 		writer = *status.Writer
 	}
 	out := a.rows("database", "id", "records", "provisional", "rejects", "first_time", "last_time", "size", "segments",
-		"sources", "last_run", "writer", "verified", "outputs")
+		"sources", "last_run", "writer", "verified", "outputs", "queued_bytes", "live")
 	err = out.Row(db.Dir(), status.ID, status.Records, status.Provisional, status.Rejects, timeOrNull(status.First), timeOrNull(status.Last),
-		status.Size, status.Segments, append([]string{}, status.Sources...), lastRun, writer, verify, outputs)
+		status.Size, status.Segments, append([]string{}, status.Sources...), lastRun, writer, verify, outputs, queued, figures)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 	status := c.service.Status()
 	flag("database_up", "Whether input can be stored.", status.Problem == "")
+	queries := c.service.queries.Stats()
+	gauge("queries_running", "Queries that have their turn.", queries.Running)
+	gauge("queries_waiting", "Queries that wait for a turn.", queries.Waiting)
+	counter("queries_finished", "Queries that have run.", queries.Finished)
+	counter("queries_refused", "Queries that found their queue full.", queries.Refused)
+	counter("queries_timed_out", "Queries that reached the time limit.", queries.TimedOut)
+	counter("queries_cached", "Queries answered from the cache.", queries.CacheHits)
 	for _, in := range status.Inputs {
 		labels = prometheus.Labels{"input": in.Name}
 		counter("input_events", "Events received.", in.Received)
@@ -74,6 +81,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, output := range status.Outputs {
 		labels = prometheus.Labels{"output": output.Name}
 		gauge("output_lag_records", "Committed records that the output has yet to deliver.", output.Lag)
+		counter("output_sent", "Records delivered.", output.Sent)
+		counter("output_refused", "Records that the destination refused for good.", output.Refused)
 		flag("output_up", "Whether the output's last try succeeded.", output.Problem == "")
 	}
 	for _, server := range status.Servers {

@@ -1,5 +1,5 @@
 // Package live keeps a database current: it follows files, takes syslog and HTTP input through
-// bounded queues, and feeds all of it to one coordinator session.
+// bounded queues, feeds all of it to one coordinator session, and runs the outputs and alerts.
 package live
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"runtime"
@@ -22,7 +23,6 @@ import (
 	"github.com/gangsaw/gangsaw/internal/parse"
 	"github.com/gangsaw/gangsaw/internal/queue"
 	"github.com/gangsaw/gangsaw/internal/settings"
-	"github.com/gangsaw/gangsaw/internal/store"
 )
 
 // queueDir is the directory, inside the database's, of the queues and the status file.
@@ -34,8 +34,8 @@ type Options struct {
 	Session coordinator.Options
 	// Reload, if set, gives the options anew before each job.
 	Reload func() (coordinator.Options, error)
-	// Outputs, if set, is asked once a second.
-	Outputs func() []OutputStatus
+	// Stdout is for an output of that type.
+	Stdout io.Writer
 }
 
 // Service is the writer of a database for as long as it runs. Its methods may be called from any goroutine.
@@ -47,7 +47,7 @@ type Service struct {
 	log      *slog.Logger
 	started  time.Time
 
-	db           *store.DB
+	readers
 	queueLock    *flock.Flock
 	memory, disk *queue.Budget
 	files        *input
@@ -69,7 +69,7 @@ type Service struct {
 	version int64
 	commit  chan struct{}
 	samples []sample
-	outputs []OutputStatus
+	lags    []OutputStatus
 	backlog int64
 	// published is what the status file holds.
 	published []byte
@@ -89,7 +89,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	}
 	s.pipeline.Workers = cmp.Or(s.pipeline.Workers, runtime.GOMAXPROCS(0))
 	if err := s.open(ctx); err != nil {
-		return nil, errors.Join(err, s.close())
+		return nil, errors.Join(err, s.closeWriter(), s.closeRest())
 	}
 	return s, nil
 }
@@ -101,7 +101,7 @@ func (s *Service) open(ctx context.Context) (err error) {
 	if err := s.openSession(ctx, s.current); err != nil {
 		return err
 	}
-	if s.db, err = store.Open(s.dir); err != nil {
+	if err := s.openReaders(); err != nil {
 		return err
 	}
 	if err := s.openQueues(ctx); err != nil {
@@ -172,6 +172,7 @@ func (s *Service) openQueues(ctx context.Context) error {
 // No failure of the database ends it.
 func (s *Service) Run(ctx context.Context) error {
 	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
+	stopPassingOn := s.passOn(ctx)
 	var inputs, others sync.WaitGroup
 	others.Go(func() { s.supervise(storing, ctx) })
 	others.Go(func() { s.watch(storing) })
@@ -188,7 +189,9 @@ func (s *Service) Run(ctx context.Context) error {
 	s.drain(drained)
 	stopStoring()
 	others.Wait()
-	return s.close()
+	err := s.closeWriter()
+	stopPassingOn()
+	return errors.Join(err, s.closeRest())
 }
 
 // drain waits until the inputs have ended and all is stored, unless the database fails or is too slow.
@@ -224,7 +227,7 @@ func (s *Service) queued() (events int64) {
 	return events
 }
 
-func (s *Service) close() (err error) {
+func (s *Service) closeWriter() (err error) {
 	for _, in := range s.inputs {
 		err = errors.Join(err, in.queue.Close())
 		in.reportLosses(s.log)
@@ -233,8 +236,12 @@ func (s *Service) close() (err error) {
 		s.log.Warn(fmt.Sprintf("%d event(s) stay in the disk queue; the next gangsaw serve stores them", left))
 	}
 	s.closeSession()
+	return err
+}
+
+func (s *Service) closeRest() (err error) {
 	if s.db != nil {
-		err = errors.Join(err, s.db.Close())
+		err = s.db.Close()
 	}
 	if s.queueLock != nil && s.queueLock.Locked() {
 		s.removeStatus()

@@ -74,8 +74,13 @@ type QueueStatus struct {
 // OutputStatus is one output's figures.
 type OutputStatus struct {
 	Name string `json:"name"`
+	// State is disabled, failing, behind or current.
+	State string `json:"state"`
 	// Lag is how many committed records it has yet to deliver.
-	Lag     int64  `json:"lag"`
+	Lag int64 `json:"lag"`
+	// Sent and Refused count records since the output began.
+	Sent    int64  `json:"sent"`
+	Refused int64  `json:"refused"`
 	Problem string `json:"problem,omitempty"`
 }
 
@@ -104,7 +109,7 @@ func (old sample) rate(key string, total int64) float64 {
 func (s *Service) Status() Status {
 	s.mu.Lock()
 	status := Status{
-		PID: os.Getpid(), Started: s.started.UTC(), Problem: s.problem, Outputs: append([]OutputStatus{}, s.outputs...), Servers: []ServerStatus{},
+		PID: os.Getpid(), Started: s.started.UTC(), Problem: s.problem, Outputs: append([]OutputStatus{}, s.lags...), Servers: []ServerStatus{},
 		Queues: []QueueStatus{{"memory", s.memory.Used(), s.memory.Bound()}, {"disk", s.disk.Used(), s.disk.Bound()}},
 	}
 	if s.job != nil {
@@ -149,8 +154,8 @@ func (s *Service) watch(ctx context.Context) {
 
 func (s *Service) takeSample() Status {
 	status := s.Status()
-	if s.options.Outputs != nil {
-		status.Outputs = append(status.Outputs[:0], s.options.Outputs()...)
+	if outputs, err := s.outputStatuses(); err == nil {
+		status.Outputs = outputs
 	}
 	now := sample{time.Now(), map[string]int64{}}
 	for _, in := range status.Inputs {
@@ -162,7 +167,7 @@ func (s *Service) takeSample() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.samples = append(s.samples[max(0, len(s.samples)+1-rateSamples):], now)
-	s.outputs = status.Outputs
+	s.lags = status.Outputs
 	return status
 }
 

@@ -1,0 +1,92 @@
+package live
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+)
+
+func wantClosed(t *testing.T, conn net.Conn) {
+	t.Helper()
+	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Fatal("the connection stays open")
+	}
+}
+
+func TestSyslogOverEachTransport(t *testing.T) {
+	s := newSite(t, "inputs.syslog.tls_listen=127.0.0.1:0", "inputs.syslog.cert_file=ROOT/cert", "inputs.syslog.key_file=ROOT/key")
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	s.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+	s.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	roots := x509.NewCertPool()
+	roots.AddCert(lender.Certificate())
+	s.start()
+
+	send(t, s.dial(udpInput), "<34>1 2025-03-10T10:00:00Z web1 su 7 - [x@1 user=\"ann\"] two\nlines")
+	if r := s.await(1)[0]; r["source"] != udpInput || r["host"] != "web1" || r["severity"] != 2.0 || r["user_name"] != "ann" && r["user"] != "ann" {
+		t.Errorf("got %v", r)
+	}
+	send(t, s.dial(tcpInput), "not syslog at all\n")
+	if r := s.await(2)[1]; r["time"] == nil {
+		t.Errorf("got %v, with no time of arrival", r)
+	}
+	plain := s.dial(tlsInput)
+	send(t, plain, "<13>no handshake\n")
+	wantClosed(t, plain)
+	send(t, tls.Client(s.dial(tlsInput), &tls.Config{RootCAs: roots, ServerName: "127.0.0.1", MinVersion: tls.VersionTLS12}), "10 <13>secret")
+	wantMessages(t, s.await(3), "two\nlines", "not syslog at all", "secret")
+}
+
+func TestBadSendersAreRefusedAndOthersGoOn(t *testing.T) {
+	s := newSite(t, "inputs.syslog.max_message_size=100k", "inputs.syslog.timeout=1s", "inputs.syslog.max_connections=2").start()
+	good, long := s.dial(tcpInput), strings.Repeat("x", 100<<10)
+	send(t, good, long+"\n"+long+"y\n<13>after\n")
+	s.await(2)
+
+	huge := s.dial(tcpInput)
+	send(t, huge, "99999999999 <13>")
+	wantClosed(t, huge)
+	slow := s.dial(tcpInput)
+	send(t, slow, "<13>slo")
+	wantClosed(t, slow)
+	s.await(3)
+	s.dial(tcpInput)
+	wantClosed(t, s.dial(tcpInput))
+
+	send(t, good, "<13>an idle sender is kept\n")
+	wantMessages(t, s.await(4), long, "after", "slo", "an idle sender is kept")
+	if s.stop(); s.figures(tcpInput).Refused != 5 || s.timesLogged("max_message_size") == 0 || s.timesLogged("max_connections") == 0 {
+		t.Errorf("got %+v, and the log:\n%s", s.figures(tcpInput), &s.logged)
+	}
+}
+
+func TestStoppingStoresWhatWasSent(t *testing.T) {
+	s := newSite(t, "pipeline.batch_delay=1h").start()
+	var want []string
+	for i := range 50 {
+		conn := s.dial(tcpInput)
+		want = append(want, "bye")
+		if send(t, conn, "<13>bye"); i%2 == 0 {
+			must(t, conn.Close())
+		}
+	}
+	s.stop()
+	wantMessages(t, s.records(), want...)
+}
+
+func TestABatchLeavesAtItsSize(t *testing.T) {
+	s := newSite(t, "pipeline.batch_delay=1h", "pipeline.batch_size=1k").start()
+	send(t, s.dial(udpInput), fmt.Sprintf("<13>%01024d", 0))
+	s.await(1)
+}
