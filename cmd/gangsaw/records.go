@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,25 +25,16 @@ type recordWriter struct {
 	screen      render.Screen
 	terms       search.Terms
 	withContext bool
-	csv         *render.Writer
-	csvColumns  []record.Col
+	csv         *render.RecordCSV
 }
 
 func (a *app) recordWriter(schema record.Schema, terms search.Terms, withContext bool) *recordWriter {
 	w := &recordWriter{out: bufio.NewWriterSize(a.stdout, 64<<10), format: a.output, screen: render.ScreenOf(a.stdout), terms: terms, withContext: withContext}
-	if a.output != render.CSV {
-		return w
+	if a.output == render.CSV && withContext {
+		w.csv = render.NewRecordCSV(a.stdout, schema, contextColumn)
+	} else if a.output == render.CSV {
+		w.csv = render.NewRecordCSV(a.stdout, schema)
 	}
-	var names []string
-	for c, column := range schema {
-		if !column.Hidden() {
-			names, w.csvColumns = append(names, column.Name), append(w.csvColumns, record.Col(c))
-		}
-	}
-	if withContext {
-		names = append(names, contextColumn)
-	}
-	w.csv = render.NewWriter(a.stdout, names, render.Options{Format: render.CSV, Spreadsheet: true})
 	return w
 }
 
@@ -66,7 +56,10 @@ func (w *recordWriter) write(row *record.Row, isContext bool) error {
 	line := w.out.AvailableBuffer()
 	switch w.format {
 	case render.CSV:
-		return w.writeCSV(row, isContext)
+		if w.withContext {
+			return w.csv.Record(row, isContext)
+		}
+		return w.csv.Record(row)
 	case render.JSON:
 		if line = row.AppendJSON(line); isContext {
 			line = append(line[:len(line)-1], `,"`+contextColumn+`":true}`...)
@@ -79,23 +72,6 @@ func (w *recordWriter) write(row *record.Row, isContext bool) error {
 	}
 	_, err := w.out.Write(append(line, '\n'))
 	return err
-}
-
-func (w *recordWriter) writeCSV(row *record.Row, isContext bool) error {
-	values := make([]any, len(w.csvColumns), len(w.csvColumns)+1)
-	for i, c := range w.csvColumns {
-		switch v := row.Get(c); v.Type {
-		case record.Null:
-		case record.Int, record.Float: // As numbers, since text that starts with a minus is guarded.
-			values[i] = json.Number(v.AppendText(nil))
-		default:
-			values[i] = v.AppendText(nil)
-		}
-	}
-	if w.withContext {
-		values = append(values, isContext)
-	}
-	return w.csv.Row(values...)
 }
 
 // words gives the time and place, then the fields that are known by their looks, then the others by name.
