@@ -2,18 +2,16 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/live"
-	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/query"
+	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/web"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -62,51 +60,41 @@ func (a *app) serve(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listenHTTP(ctx, options.Settings.Serve)
+	server, err := web.Listen(ctx, options.Settings.Serve)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer server.Close()
+	profile := web.NewProfile(a.profile, a.overrides, func(name string) (coordinator.Options, error) {
+		named := *a
+		named.profile = name
+		return named.serveOptions(paths)
+	})
 	service, err := live.Open(ctx, live.Options{
 		Session: options,
 		Stdout:  a.stdout,
-		Reload:  func() (coordinator.Options, error) { return a.serveOptions(paths) },
+		Reload:  profile.Reload,
 	})
 	if err != nil {
 		return err
+	}
+	db, err := store.Open(options.Settings.Database.Directory)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	backend := web.Backend{
+		Settings: options.Settings, Service: service, DB: db, Queries: query.NewPipeline(db, options.Settings.Query), Profile: profile, Log: a.log,
 	}
 	for _, in := range service.Status().Inputs {
 		if in.Address != "" {
 			a.log.Info(fmt.Sprintf("%s listens on %s", in.Name, in.Address))
 		}
 	}
-	a.log.Info(fmt.Sprintf("serving %s on http://%s", options.Settings.Database.Directory, listener.Addr()))
+	a.log.Info(fmt.Sprintf("serving %s on %s", options.Settings.Database.Directory, server.URL()))
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return service.Run(ctx) })
-	group.Go(func() error { return serveHTTP(ctx, listener, service) })
+	group.Go(func() error { return server.Run(ctx, backend) })
 	return group.Wait()
-}
-
-func listenHTTP(ctx context.Context, s settings.Serve) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("%w; stop what is using the address, or name another with --listen", err)
-	}
-	if address, _ := listener.Addr().(*net.TCPAddr); !address.IP.IsLoopback() {
-		return nil, errors.Join(errors.New("--listen must be a loopback address"), listener.Close())
-	}
-	return listener, nil
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, service *live.Service) error {
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /api/v1/logs", service.ServeLogs)
-	mux.HandleFunc("POST /api/v1/events/ingest/{agent}", service.ServeEvents)
-	mux.HandleFunc("GET /healthz", service.ServeHealth)
-	mux.Handle("GET /metrics", service.Metrics())
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	<-ctx.Done()
-	return server.Shutdown(context.WithoutCancel(ctx))
 }
