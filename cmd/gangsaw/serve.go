@@ -9,8 +9,6 @@ import (
 
 	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/live"
-	"github.com/gangsaw/gangsaw/internal/query"
-	"github.com/gangsaw/gangsaw/internal/store"
 	"github.com/gangsaw/gangsaw/internal/web"
 )
 
@@ -78,14 +76,7 @@ func (a *app) serve(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(options.Settings.Database.Directory)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	backend := web.Backend{
-		Settings: options.Settings, Service: service, DB: db, Queries: query.NewPipeline(db, options.Settings.Query), Profile: profile, Log: a.log,
-	}
+	backend := web.Backend{Settings: options.Settings, Service: service, Profile: profile, Log: a.log}
 	for _, in := range service.Status().Inputs {
 		if in.Address != "" {
 			a.log.Info(fmt.Sprintf("%s listens on %s", in.Name, in.Address))

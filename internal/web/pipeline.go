@@ -13,7 +13,7 @@ import (
 )
 
 func (s *site) pipeline(w http.ResponseWriter, _ *http.Request) error {
-	stats := s.Queries.Stats()
+	stats := s.queries.Stats()
 	return writeJSON(w, struct {
 		live.Status
 		Queries object `json:"queries"`
@@ -47,8 +47,8 @@ func (s *site) cancelJob(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *site) alerts(w http.ResponseWriter, _ *http.Request) error {
-	rules, rulesErr := alert.Statuses(s.DB, s.Settings.Alerts)
-	history, historyErr := alert.History(s.DB)
+	rules, rulesErr := alert.Statuses(s.db, s.Settings.Alerts)
+	history, historyErr := alert.History(s.db)
 	if err := errors.Join(rulesErr, historyErr); err != nil {
 		return err
 	}
@@ -58,18 +58,18 @@ func (s *site) alerts(w http.ResponseWriter, _ *http.Request) error {
 func (s *site) metrics() http.Handler {
 	gauge := func(name, help string, of func(query.Stats) int64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "gangsaw_queries_" + name, Help: help},
-			func() float64 { return float64(of(s.Queries.Stats())) })
+			func() float64 { return float64(of(s.queries.Stats())) })
 	}
 	counter := func(name, help string, of func(query.Stats) int64) prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "gangsaw_queries_" + name + "_total", Help: help},
-			func() float64 { return float64(of(s.Queries.Stats())) })
+			func() float64 { return float64(of(s.queries.Stats())) })
 	}
-	return s.Service.Metrics(append([]prometheus.Collector{
+	return s.Service.Metrics(
 		gauge("running", "Queries at work.", func(q query.Stats) int64 { return q.Running }),
 		gauge("waiting", "Queries that wait for a turn.", func(q query.Stats) int64 { return q.Waiting }),
 		counter("finished", "Queries that have had their turn.", func(q query.Stats) int64 { return q.Finished }),
 		counter("refused", "Queries that found the queue full.", func(q query.Stats) int64 { return q.Refused }),
 		counter("timed_out", "Queries stopped at the time limit.", func(q query.Stats) int64 { return q.TimedOut }),
 		counter("cached", "Queries answered from the cache.", func(q query.Stats) int64 { return q.CacheHits }),
-	}, s.Metrics...)...)
+	)
 }

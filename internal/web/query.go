@@ -30,7 +30,7 @@ func (s *site) query(w http.ResponseWriter, r *http.Request) error {
 		return fault.Usagef(`there is no SQL; send a body such as {"sql": "select count(*) from logs"}`)
 	}
 	return streamRows(w, r, func(out io.Writer, format render.Format) error {
-		return s.Queries.Untrusted(r.Context(), asked.SQL, format, out)
+		return s.queries.Untrusted(r.Context(), asked.SQL, format, out)
 	})
 }
 
@@ -59,7 +59,7 @@ func (s *site) search(w http.ResponseWriter, r *http.Request) error {
 
 // find runs a search in the query pipeline.
 func (s *site) find(ctx context.Context, work func(context.Context, *search.Finder) error) error {
-	return s.Queries.Do(ctx, func(ctx context.Context, snapshot *store.Snapshot) error {
+	return s.queries.Do(ctx, func(ctx context.Context, snapshot *store.Snapshot) error {
 		finder := search.NewFinder(snapshot)
 		defer finder.Close()
 		return work(ctx, finder)

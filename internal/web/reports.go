@@ -27,7 +27,7 @@ const (
 type question func(context.Context, report.Database) (report.Result, error)
 
 func (s *site) reportDatabase(snapshot *store.Snapshot) report.Database {
-	return report.Database{Snapshot: snapshot, Engine: s.Queries.Options(), Reports: s.Settings.Reports}
+	return report.Database{Snapshot: snapshot, Engine: s.queries.Options(), Reports: s.Settings.Reports}
 }
 
 func (s *site) onSnapshot(ask question) func(context.Context, *store.Snapshot) (report.Result, error) {
@@ -62,7 +62,7 @@ func (s *site) writeResult(w http.ResponseWriter, r *http.Request, p *parameters
 	if p.err != nil {
 		return p.err
 	}
-	result, err := query.Cached(r.Context(), s.Queries, key, s.onSnapshot(ask))
+	result, err := query.Cached(r.Context(), s.queries, key, s.onSnapshot(ask))
 	if err != nil {
 		return err
 	} else if p.Get("output") == "" {
@@ -89,7 +89,7 @@ func (s *site) report(w http.ResponseWriter, r *http.Request) error {
 // primeOverview keeps the first page ready until ctx ends.
 func (s *site) primeOverview(ctx context.Context) {
 	key, ask := namedReport("overview", new(parameters).request())
-	query.Prime(ctx, s.Queries, s.Log, key, s.onSnapshot(ask))
+	query.Prime(ctx, s.queries, s.Log, key, s.onSnapshot(ask))
 }
 
 func (s *site) fields(w http.ResponseWriter, r *http.Request) error {
@@ -107,7 +107,7 @@ func (s *site) eventTypes(w http.ResponseWriter, r *http.Request) error {
 	p.note(err)
 	key := fmt.Sprint("event types ", recent.Since.UnixMicro(), " ", request.Key())
 	return s.writeResult(w, r, p, key, func(ctx context.Context, d report.Database) (report.Result, error) {
-		templates, err := report.LoadTemplates(s.DB)
+		templates, err := report.LoadTemplates(s.db)
 		if err != nil {
 			return report.Result{}, err
 		}
@@ -123,7 +123,7 @@ func (s *site) eventTypeParts(w http.ResponseWriter, r *http.Request) error {
 		return fault.Usagef("an event type is a number, not %q", r.PathValue("id"))
 	}
 	return s.writeResult(w, r, p, fmt.Sprint("parts ", id, " ", selection.Key()), func(ctx context.Context, d report.Database) (report.Result, error) {
-		templates, err := report.LoadTemplates(s.DB)
+		templates, err := report.LoadTemplates(s.db)
 		if err != nil {
 			return report.Result{}, err
 		}

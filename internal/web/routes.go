@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/gangsaw/gangsaw/internal/query"
+	"github.com/gangsaw/gangsaw/internal/store"
 )
 
 // contentPolicy lets a page load only this server's own files, and run no text as script or markup.
@@ -14,7 +17,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // site holds the routes of one running server.
 type site struct {
 	Backend
-	guard *guard
+	db      *store.DB
+	queries *query.Pipeline
+	guard   *guard
 	// stopping ends when serve begins to stop.
 	stopping context.Context
 	// probing is held while servers are tested, which starts processes.

@@ -12,13 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/live"
-	"github.com/gangsaw/gangsaw/internal/query"
 	"github.com/gangsaw/gangsaw/internal/settings"
-	"github.com/gangsaw/gangsaw/internal/store"
 )
 
 const (
@@ -39,12 +35,8 @@ type Backend struct {
 	// Settings are those that serve started with.
 	Settings settings.Settings
 	Service  *live.Service
-	DB       *store.DB
-	Queries  *query.Pipeline
 	Profile  *Profile
-	// Metrics are shown beside those of the service and the queries.
-	Metrics []prometheus.Collector
-	Log     *slog.Logger
+	Log      *slog.Logger
 }
 
 // Server is a bound address with its guards.
@@ -103,7 +95,7 @@ func (s *Server) Run(ctx context.Context, backend Backend) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	site := &site{Backend: backend, guard: s.guard, stopping: ctx}
+	site := &site{Backend: backend, db: backend.Service.DB(), queries: backend.Service.Queries(), guard: s.guard, stopping: ctx}
 	open := newConnections(maxConnections)
 	server := &http.Server{
 		Handler: open.limit(site.handler()), ConnContext: open.admit, ConnState: open.track,

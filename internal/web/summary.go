@@ -21,7 +21,7 @@ const (
 
 // database describes what there is to look at. It reads no record, so it does not queue behind queries.
 func (s *site) database(w http.ResponseWriter, _ *http.Request) error {
-	snapshot, err := s.DB.Snapshot()
+	snapshot, err := s.db.Snapshot()
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *site) database(w http.ResponseWriter, _ *http.Request) error {
 		return err
 	}
 	return writeJSON(w, object{
-		"name": filepath.Base(s.DB.Dir()), "version": version.String(), "records": rowsOf(snapshot.Segments), "rejects": rowsOf(snapshot.Rejects),
+		"name": filepath.Base(s.db.Dir()), "version": version.String(), "records": rowsOf(snapshot.Segments), "rejects": rowsOf(snapshot.Rejects),
 		"columns": columns, "reports": reports, "needs_token": s.guard.token != nil, "needs_token_to_send": s.guard.token != nil || s.guard.ingestToken != nil,
 	})
 }
@@ -70,7 +70,7 @@ func (s *site) summary(w http.ResponseWriter, r *http.Request) error {
 		return fault.Usagef("a summary takes at most %d fields", maxSummaryFields)
 	}
 	key := fmt.Sprintf("summary %#v %s", wants, selection.Key())
-	summary, err := query.Cached(r.Context(), s.Queries, key, func(ctx context.Context, snapshot *store.Snapshot) (search.Summary, error) {
+	summary, err := query.Cached(r.Context(), s.queries, key, func(ctx context.Context, snapshot *store.Snapshot) (search.Summary, error) {
 		finder := search.NewFinder(snapshot)
 		defer finder.Close()
 		return finder.Summarize(ctx, selection, wants)

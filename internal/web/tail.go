@@ -25,14 +25,14 @@ var errFlood = errors.New("more records than a tail shows")
 // tail streams a line for each look: first the last records read, then those committed since.
 func (s *site) tail(w http.ResponseWriter, r *http.Request) error {
 	p := parametersOf(r)
-	t := tail{db: s.DB, terms: p.selection().Terms}
+	t := tail{db: s.db, terms: p.selection().Terms}
 	if p.err != nil {
 		return p.err
 	}
 	w.Header().Set("Content-Type", jsonLines)
 	for {
 		t.Records, t.Skipped = []shownRecord{}, false
-		if err := s.Queries.Do(r.Context(), t.look); err != nil && !errors.Is(err, query.ErrBusy) {
+		if err := s.queries.Do(r.Context(), t.look); err != nil && !errors.Is(err, query.ErrBusy) {
 			return err
 		}
 		if err := errors.Join(json.NewEncoder(w).Encode(t), http.NewResponseController(w).Flush()); err != nil {
