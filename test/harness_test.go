@@ -22,6 +22,8 @@ type sandbox struct {
 	dir string
 	// env is added to the environment of every command started after it is set.
 	env []string
+	// lifetime, if set, replaces patience as the time after which a command is killed.
+	lifetime time.Duration
 }
 
 func newSandbox(t *testing.T) *sandbox {

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -46,7 +47,7 @@ func (s *sandbox) start(args ...string) *process {
 // startWith starts any program in the sandbox; stdin may be nil.
 func (s *sandbox) startWith(stdin io.Reader, argv ...string) *process {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), cmp.Or(s.lifetime, patience))
 	p := &process{t: s.t, cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = s.dir, append(os.Environ(), s.env...)
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = stdin, &p.stdout, &p.stderr

@@ -38,6 +38,7 @@ func suites() []suite {
 		{"formats", (*bench).formatsAndFilters},
 		{"search", (*bench).answers},
 		{"farm", (*bench).farm},
+		{"live", (*bench).live},
 		{"large", (*bench).large},
 		{"peers", (*bench).peers},
 	}
