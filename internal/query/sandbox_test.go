@@ -10,16 +10,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/query/querytest"
+	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
 
-const kernelGuardCommand = "kernel-guard"
+const kernelGuardCommand, spillCommand = "kernel-guard", "spill"
 
 // TestMain lets the test binary stand in for gangsaw as a child process.
 func TestMain(m *testing.M) {
@@ -29,6 +31,8 @@ func TestMain(m *testing.M) {
 		err = ServeSandbox(context.Background(), os.Stdin, os.Stdout, os.Stderr)
 	case len(os.Args) == 5 && os.Args[1] == kernelGuardCommand:
 		err = tryPastDuckDB(os.Args[2], os.Args[3], os.Args[4])
+	case len(os.Args) == 3 && os.Args[1] == spillCommand:
+		err = sortBeyondMemory(os.Args[2])
 	default:
 		os.Exit(m.Run())
 	}
@@ -166,5 +170,29 @@ func TestUntrustedSQLOnAnEmptyDatabaseAndThroughALink(t *testing.T) {
 			t.Errorf("got %q (%v), want %q", &out, err, want)
 		}
 		db.Add(1, `{"msg":"a"}`).Commit()
+	}
+}
+
+func sortBeyondMemory(spillDir string) error {
+	runtime.GOMAXPROCS(1) // Each thread needs memory of its own.
+	if err := ForbidWrites(spillDir); err != nil {
+		return err
+	}
+	engine, err := Open(Tables{TableOf(record.Standard(), nil), TableOf(record.Rejects(), nil)}, Options{Memory: 32 << 20, SpillDir: spillDir})
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	_, err = engine.Collect(context.Background(), "select max(n) from (select row_number() over (order by hash(i)) n from range(3000000) t(i))", 0)
+	return err
+}
+
+func TestAProcessThatCannotWriteCanStillSpill(t *testing.T) {
+	needLandlock(t)
+	for _, dir := range []string{"", t.TempDir()} {
+		out, err := exec.CommandContext(t.Context(), os.Args[0], spillCommand, dir).CombinedOutput()
+		if left, _ := os.ReadDir(dir); (err == nil) != (dir != "") || len(left) > 0 {
+			t.Errorf("spilling to %q: %v, %s; it left %v", dir, err, out, left)
+		}
 	}
 }
