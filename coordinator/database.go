@@ -128,7 +128,7 @@ func (db *database) remember(r *recipe) error {
 	if r.Remember != nil {
 		kept = *r.Remember
 	}
-	kept.Sources = slices.DeleteFunc(slices.Clone(kept.Sources), func(s Source) bool { return s.Pathname == source.Stdin })
+	kept.Sources = slices.DeleteFunc(slices.Clone(kept.Sources), func(s Source) bool { return source.IsDescriptor(s.Pathname) })
 	old, err := db.writer.Get(settingsName)
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func newSite(t *testing.T) *site {
 	s.Settings.Format.Timezone = "UTC"
 	s.Settings.Database.Directory = filepath.Join(s.logs, "db")
 	s.Settings.Sources, _ = Paths(s.logs)
-	s.Options.Log = slog.New(slog.NewTextHandler(&s.warnings, nil))
+	log := slog.New(slog.NewTextHandler(&s.warnings, nil))
+	s.Options = Options{Settings: s.Settings, Log: log}
 	return s
 }
 

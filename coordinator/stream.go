@@ -156,7 +156,7 @@ func (r *fileRun) prepare(o opened, s *source.Stream) (context format.Context, e
 	}
 	if found != nil && found.context.Format != context.Format {
 		if doubt := found.context.Doubt; doubt != "" {
-			r.warner.warn("may have been misread", text.File.Path+": "+doubt)
+			r.warner.warn("may have been misread", text.Path+": "+doubt)
 		}
 		// Headers in the head are in force at the offset.
 		framer, err := r.formats.NewFramer(found.context)

@@ -93,10 +93,10 @@ func TestTheDatabaseRemembersSourcesAndSettings(t *testing.T) {
 	s.load("build", "a.log", "--timezone=Europe/Berlin", "--encoding=latin1", inProcess)
 	s.write("b.log", "2025-03-10 11:00:00 INFO naïve\n")
 	s.load("update", "b.log", inProcess)
-	s.pipe("2025-03-10 12:00:00 INFO piped\n", "update", "-", inProcess).wantStatus(0)
+	s.pipe("2025-03-10 12:00:00 INFO piped\n", "update", "/dev/stdin", inProcess).wantStatus(0)
 	s.appendTo("a.log", "2025-03-10 13:00:00 INFO th\xe9\n")
 	s.appendTo("b.log", "2025-03-10 14:00:00 INFO é\n")
-	if r := s.ok("update"); r.stderr != "" {
+	if r := s.pipe("not asked for\n", "update").wantStatus(0); r.stderr != "" {
 		t.Errorf("warnings: %s", r.stderr)
 	}
 	s.wantRows("select hour(time) || message from logs order by time", "9café; 10naïve; 11piped; 12thé; 13é")

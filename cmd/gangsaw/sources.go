@@ -90,7 +90,7 @@ func lasting(old settings.Settings) settings.Settings {
 
 // joined returns now, with the old sources that are still of use before its own.
 func joined(old, now settings.Settings) settings.Settings {
-	if len(now.Sources) == 1 && now.Sources[0].Pathname == source.Stdin {
+	if len(now.Sources) == 1 && source.IsDescriptor(now.Sources[0].Pathname) {
 		return old
 	}
 	named := map[string]bool{}

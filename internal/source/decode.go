@@ -139,7 +139,9 @@ func refuse(head []byte) string {
 			odd++
 		}
 	}
-	if odd > 3 && odd*20 > all {
+	// Sparse tables, such as lastlog, have too little beside their NULs to be judged by that.
+	sparse := bytes.IndexByte(sample, '\n') < 0 && bytes.Contains(sample, []byte(holeMark))
+	if sparse || odd > 3 && odd*20 > all {
 		return "is binary, not text; leave it out of the sources, or, if it is UTF-16 with no byte order mark, give --encoding utf-16le"
 	}
 	return ""

@@ -72,6 +72,11 @@ func (l *lister) leaveOut(path string) {
 // IsPattern reports whether a pathname holds wildcards.
 func IsPattern(pathname string) bool { return strings.ContainsAny(pathname, "*?[{") }
 
+// IsDescriptor reports whether a pathname stands for something that only this process has open.
+func IsDescriptor(pathname string) bool {
+	return pathname == Stdin || pathname == "/dev/stdin" || strings.HasPrefix(pathname, "/dev/fd/") || strings.HasPrefix(pathname, "/proc/self/fd/")
+}
+
 func (l *lister) source(source settings.Source) error {
 	path := source.Pathname
 	if path == Stdin {

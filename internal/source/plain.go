@@ -68,7 +68,9 @@ func changedAtEOF(err error) error {
 // afterHole returns the offset of the first byte that is not NUL.
 func (s *steady) afterHole(buffer []byte) (int64, error) {
 	at, err := s.file.Seek(0, unix.SEEK_DATA)
-	if err != nil {
+	if errors.Is(err, unix.ENXIO) {
+		at = s.size // It is all hole.
+	} else if err != nil {
 		at = 0
 	}
 	for at < s.size {

@@ -120,7 +120,7 @@ func (t *Text) startPlain(start []byte) (err error) {
 	if bytes.HasPrefix(start, []byte(utf8Mark)) {
 		t.skipped = int64(len(utf8Mark))
 	} else if bytes.HasPrefix(start, []byte(holeMark)) {
-		if t.skipped, err = t.raw.afterHole(head); err != nil {
+		if t.skipped, err = t.raw.afterHole(head); err != nil || t.skipped >= t.raw.size {
 			return err
 		}
 	}

@@ -58,6 +58,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"UTF-16, no mark":       {"\x00a\x00\n", "utf-16be", "a\n"},
 		"Latin-1":               {"caf\xe9\n", "windows-1252", "café\n"},
 		"hole":                  {nuls + "a\n", "", "a\n"},
+		"only a hole":           {nuls, "", ""},
 		"hole in gzip":          {compress("gzip", nuls+"a\n"), "", "a\n"},
 		"reserve":               {"a\n" + nuls, "", "a\n"},
 		"NULs after a crash":    {"one line\n" + nuls[:5000] + "b\n", "", "one line\n" + nuls[:5000] + "b\n"},
@@ -91,6 +92,7 @@ func TestWhatIsNoLogIsRefused(t *testing.T) {
 	for content, want := range map[string]string{
 		"\x7fELF\x02\x01\x01\x00\x00\x00\x03\x00>\x00\x01":                      "binary",
 		"a\x00b\x00c\x00d\x00e\x00\n\x00":                                       "--encoding utf-16le",
+		"kWq5pts/0" + strings.Repeat("\x00", 20_000) + "kWq6tty1":               "binary",
 		"PK\x03\x04 and so on":                                                  "zip",
 		compress("gzip", "a.log"+strings.Repeat("\x00", 252)+"ustar\x0000 and"): "tar",
 	} {
