@@ -153,6 +153,7 @@ func (s *soak) receive(w http.ResponseWriter, r *http.Request) {
 // disturb queries and kills until the time is up, and returns samples of the last serve.
 func (s *soak) disturb(duration time.Duration) (memory, files []int) {
 	var stored int64
+	var serverKilled time.Time
 	for start, round := time.Now(), 0; time.Since(start) < duration || len(memory) < 3; round++ {
 		time.Sleep(min(duration/15, 3*time.Second))
 		v := s.current.Load()
@@ -168,10 +169,12 @@ func (s *soak) disturb(duration time.Duration) (memory, files []int) {
 			s.t.Errorf("a query counts %d records after %d", count, stored)
 		}
 		stored = count
+		v.wantAnswer("/api/v1/search?q=soak&limit=5", "", "")
 		v.wantAnswer("/metrics", "", "gangsaw_database_up 1")
 		_, metrics := v.call("/metrics", "")
 		memory, files = append(memory, metricOf(metrics, "process_resident_memory_bytes")>>20), append(files, metricOf(metrics, "process_open_fds"))
-		if round%3 == 0 {
+		if time.Since(serverKilled) > duration/12 { // More often would use up the restarts that a server is allowed.
+			serverKilled = time.Now()
 			_ = syscall.Kill(spawnedBy(s.t, v.process, 2)[round%2], syscall.SIGKILL) // It may have just ended.
 		}
 	}

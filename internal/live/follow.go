@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -14,8 +15,12 @@ import (
 	"github.com/gangsaw/gangsaw/internal/source"
 )
 
-// idleShare keeps looking at very many unchanged files to about one part in so many of the time.
-const idleShare = 5
+const (
+	// idleShare keeps looking at very many unchanged files to about one part in so many of the time.
+	idleShare = 5
+	// lastLook is how long files are read on at a stop. A backlog can wait in them.
+	lastLook = 2 * time.Second
+)
 
 // checkFollowable refuses pipes, each of which would hold up all files until its writer left.
 func checkFollowable(ctx context.Context, sources []settings.Source) error {
@@ -28,28 +33,47 @@ func checkFollowable(ctx context.Context, sources []settings.Source) error {
 	return err
 }
 
-// follow runs an update whenever a file may have changed, until ctx ends or the session fails.
+// follow runs an update whenever a file may have changed, until ctx ends, the session fails, or
+// it has had a last look at a stop.
 func (s *Service) follow(ctx context.Context, session *coordinator.Session, sources []settings.Source) error {
+	s.following.Store(true)
+	defer s.following.Store(false)
+	var timer sync.WaitGroup
+	defer timer.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	timer.Go(func() {
+		select {
+		case <-s.draining:
+			sleep(ctx, lastLook)
+			cancel()
+		case <-ctx.Done():
+		}
+	})
 	watcher := newWatcher()
 	defer watcher.close()
 	failure := lastFailure{log: s.log}
 	for {
 		watcher.add(sources)
-		started := time.Now()
+		started, last := time.Now(), isClosed(s.draining)
 		summary, err := session.Update(ctx)
 		if ctx.Err() != nil || session.Err() != nil {
 			return session.Err()
 		}
 		failure.warn("the files cannot be read", err)
-		s.countFiles(summary)
+		if s.countFiles(summary); summary.Files > 0 || s.queued() == 0 {
+			s.setProblem(nil)
+		}
+		if last {
+			return nil
+		}
 		rest := min(s.pipeline.BatchDelay, s.limits.Files.PollInterval)
 		if summary.Files > 0 {
-			s.setProblem(nil)
 			s.noteCommit()
 		} else {
 			rest = max(rest, (idleShare-1)*min(time.Since(started), time.Second))
 		}
-		watcher.wait(ctx, rest, max(rest, s.limits.Files.PollInterval))
+		watcher.wait(ctx, s.draining, rest, max(rest, s.limits.Files.PollInterval))
 	}
 }
 
@@ -89,21 +113,24 @@ func (w watcher) add(sources []settings.Source) {
 	}
 }
 
-// wait returns after a change, but no sooner than least and no later than most.
-func (w watcher) wait(ctx context.Context, least, most time.Duration) {
-	if w.Watcher == nil {
-		sleep(ctx, most)
-		return
+// wait returns after a change, but no sooner than least and no later than most, or else at a stop.
+func (w watcher) wait(ctx context.Context, stop <-chan struct{}, least, most time.Duration) {
+	var events <-chan fsnotify.Event
+	var overflows <-chan error
+	if w.Watcher != nil {
+		events, overflows = w.Events, w.Errors
 	}
 	earliest, latest := time.After(least), time.After(most)
 	for changed := false; !changed || earliest != nil; {
 		select {
-		case <-w.Events:
+		case <-events:
 			changed = true
-		case <-w.Errors:
+		case <-overflows:
 			changed = true
 		case <-earliest:
 			earliest = nil
+		case <-stop:
+			return
 		case <-latest:
 			return
 		case <-ctx.Done():

@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// maxBodyLines bounds the memory of parsing a request, which is one chunk however short its lines.
+	maxBodyLines = 2_000_000
 	// retryAfter is the seconds that a sender is asked to wait when there is no room.
 	retryAfter = "1"
 	// answerTime is how long a sender has to take its answer.
@@ -78,6 +80,9 @@ func (s *Service) take(r *http.Request, in *input, route route, body []byte) err
 	if err != nil {
 		return err
 	}
+	if format.CountLines(text) > maxBodyLines {
+		return refusef(http.StatusRequestEntityTooLarge, "the body has over %d lines; send smaller requests", maxBodyLines)
+	}
 	formats, arrived := s.formats.Load(), time.Now()
 	context, err := formats.Open(name, text[:min(len(text), format.HeadSize)], format.File{Written: arrived})
 	if err != nil {
@@ -88,7 +93,7 @@ func (s *Service) take(r *http.Request, in *input, route route, body []byte) err
 		return err
 	}
 	if parsed+rejected > 0 {
-		err = in.offer(queue.Entry{Arrived: arrived, Events: parsed + rejected, Context: context.Encode(), Text: text})
+		err = s.admit(in, queue.Entry{Arrived: arrived, Events: parsed + rejected, Context: context.Encode(), Text: text})
 	}
 	switch {
 	case err == nil:
@@ -107,6 +112,16 @@ func (s *Service) take(r *http.Request, in *input, route route, body []byte) err
 		route.answer["rejected"] = rejected
 	}
 	return nil
+}
+
+// admit takes no entry that a stop would not wait for.
+func (s *Service) admit(in *input, e queue.Entry) error {
+	s.admitting.RLock()
+	defer s.admitting.RUnlock()
+	if isClosed(s.draining) {
+		return queue.ErrClosed
+	}
+	return in.offer(e)
 }
 
 // asUTF8 heeds a byte order mark.
@@ -149,14 +164,13 @@ func (s *Service) logLines(r *http.Request, body []byte) (text []byte, name stri
 	isArray := start[0] == '[' && bytes.HasPrefix(bytes.TrimLeft(start[1:], " \t\r\n"), []byte{'{'})
 	switch {
 	case isArray, start[0] == '[' && saysJSON && json.Valid(start):
-		var values []json.RawMessage
-		if err := json.Unmarshal(start, &values); err == nil {
-			return oneALine(values...), "", nil
+		if lines, err := arrayLines(start); err == nil {
+			return lines, name, nil
 		} else if saysJSON {
 			return nil, "", brokenJSON(err)
 		}
 	case start[0] == '{' && !json.Valid(firstLine) && json.Valid(start):
-		return oneALine(start), "", nil
+		return compact(start), name, nil
 	case start[0] == '{' && name == "" && saysJSON:
 		// Detection would take mostly broken JSON for plain lines, and hide it from its sender.
 		if context, err := s.formats.Load().Open("", body[:min(len(body), format.HeadSize)], format.File{Written: time.Now()}); err == nil && context.Format == "lines" {
@@ -166,13 +180,26 @@ func (s *Service) logLines(r *http.Request, body []byte) (text []byte, name stri
 	return body, name, nil
 }
 
-func oneALine(values ...json.RawMessage) []byte {
-	var lines bytes.Buffer
-	for _, value := range values {
-		_ = json.Compact(&lines, value) // It has been checked.
-		lines.WriteByte('\n')
+// compact returns sound JSON as one line.
+func compact(value []byte) []byte {
+	var line bytes.Buffer
+	_ = json.Compact(&line, value)
+	return line.Bytes()
+}
+
+// arrayLines returns the elements of a JSON array, one a line.
+func arrayLines(array []byte) (lines []byte, err error) {
+	if !json.Valid(array) {
+		return nil, json.Unmarshal(array, new(struct{})) // It says where.
 	}
-	return lines.Bytes()
+	decoder := json.NewDecoder(bytes.NewReader(compact(array)))
+	var element json.RawMessage
+	_, err = decoder.Token()
+	for count := 0; err == nil && decoder.More() && count <= maxBodyLines; count++ {
+		err = decoder.Decode(&element)
+		lines = append(append(lines, element...), '\n')
+	}
+	return lines, err
 }
 
 func brokenJSON(err error) error {

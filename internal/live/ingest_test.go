@@ -7,7 +7,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -86,12 +89,40 @@ func TestBadRequestsAreRefusedWhole(t *testing.T) {
 	wantMessages(t, s.await(1), full)
 }
 
+func TestTooManyLinesAreRefused(t *testing.T) {
+	newSite(t).open().post("/logs", zipped(strings.Repeat("\n", maxBodyLines+1))).want(t, http.StatusRequestEntityTooLarge, "lines")
+}
+
+func TestAStopStoresAllThatItHasAcknowledged(t *testing.T) {
+	s := newSite(t, "inputs.syslog.listen=").start()
+	var acknowledged atomic.Int64
+	var senders sync.WaitGroup
+	for range 4 {
+		senders.Go(func() {
+			for {
+				answer := httptest.NewRecorder()
+				s.ServeLogs(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader("line")))
+				if answer.Code != http.StatusOK {
+					return
+				}
+				acknowledged.Add(1)
+			}
+		})
+	}
+	eventually(t, "acknowledgements", func() bool { return acknowledged.Load() > 50 })
+	s.stop()
+	senders.Wait()
+	if stored := len(s.records()); int64(stored) != acknowledged.Load() {
+		t.Errorf("%d are stored, of %d", stored, acknowledged.Load())
+	}
+}
+
 func TestLogInsightEvents(t *testing.T) {
 	s := newSite(t).start()
 	s.post("/events", `{"events": [
 		{"text": "😀 new\nprocess", "timestamp": 1396622879241, "fields": [
 			{"name": "Channel", "content": "Security"}, {"name": "what", "startPosition": 7, "length": 7},
-			{"name": "message", "content": "not the text"}, {"name": "host", "content": "web1"}]},
+			{"name": "message", "content": "not the text"}, {"name": "host", "content": "web1"}, {"name": "time", "content": "2001-01-01T00:00:00Z"}]},
 		{"text": "plain"}]}`).want(t, http.StatusOK, `{"ingested":2,"message":"events ingested","status":"ok"}`)
 	records := s.await(2)
 	wantMessages(t, records, "😀 new\nprocess", "plain")

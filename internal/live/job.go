@@ -68,7 +68,7 @@ func (s *Service) StartJob(kind JobKind) (err error) {
 	j.options.Wait = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.runningJob() != nil || s.isDraining() {
+	if s.runningJob() != nil || isClosed(s.draining) {
 		return ErrBusy
 	}
 	j.ctx, j.cancel = context.WithCancel(context.Background())
@@ -103,11 +103,7 @@ func (s *Service) runJob(ctx context.Context, session *coordinator.Session, j *j
 	if j.status.Kind == Rebuild {
 		run = session.Rebuild
 	}
-	var summary coordinator.Summary
-	err := checkFollowable(ctx, j.options.Settings.Sources)
-	if err == nil {
-		summary, err = run(ctx)
-	}
+	summary, err := run(ctx)
 	if j.status.Kind == Update {
 		s.countFiles(summary)
 	}

@@ -72,7 +72,7 @@ func (e *insightEvent) appendLine(line []byte) ([]byte, error) {
 		if err != nil || millis < 0 || millis > maxMillis {
 			return nil, fmt.Errorf("the timestamp %.40s is not in milliseconds since 1970", e.Timestamp)
 		}
-		member("@timestamp", quoted(time.UnixMilli(int64(millis)).UTC().Format(time.RFC3339Nano)))
+		member("time", quoted(time.UnixMilli(int64(millis)).UTC().Format(time.RFC3339Nano)))
 	}
 	var units []uint16 // Positions count as Java does.
 	if e.Text != nil {
@@ -85,8 +85,7 @@ func (e *insightEvent) appendLine(line []byte) ([]byte, error) {
 		case len(line) > maxInsightText:
 			return nil, refusef(http.StatusRequestEntityTooLarge, "the fields come to over %d bytes; send fewer events at a time", maxInsightText)
 		case f.Content != nil:
-			compact := oneALine(f.Content)
-			member(f.Name, compact[:len(compact)-1])
+			member(f.Name, compact(f.Content))
 		case f.Start != nil:
 			if units == nil && e.Text != nil {
 				units = utf16.Encode([]rune(*e.Text))

@@ -53,13 +53,6 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 	status := c.service.Status()
 	flag("database_up", "Whether input can be stored.", status.Problem == "")
-	queries := c.service.queries.Stats()
-	gauge("queries_running", "Queries that have their turn.", queries.Running)
-	gauge("queries_waiting", "Queries that wait for a turn.", queries.Waiting)
-	counter("queries_finished", "Queries that have run.", queries.Finished)
-	counter("queries_refused", "Queries that found their queue full.", queries.Refused)
-	counter("queries_timed_out", "Queries that reached the time limit.", queries.TimedOut)
-	counter("queries_cached", "Queries answered from the cache.", queries.CacheHits)
 	for _, in := range status.Inputs {
 		labels = prometheus.Labels{"input": in.Name}
 		counter("input_events", "Events received.", in.Received)

@@ -124,6 +124,20 @@ func TestDroppingOnRequestIsCountedAndTheQueueOutlivesAStop(t *testing.T) {
 	eventually(t, "the queue's files to go", func() bool { return QueuedBytes(s.dir) == 0 })
 }
 
+func TestAStopSavesWhatAFullQueueHadLeftInTheSocket(t *testing.T) {
+	s, _ := stalledSite(t, "log.processing.distributed.wait_for_servers=100ms", "pipeline.disk_queue_size=16k", "pipeline.memory_queue_size=0")
+	s.start()
+	messages, stream := numbered(500)
+	send(t, s.dial(tcpInput), stream)
+	eventually(t, "the database to fail", func() bool { return s.health() != "" })
+	if received := s.figures(tcpInput).Received; received == 500 {
+		t.Fatal("the queue had room for all")
+	}
+	s.stop()
+	s.keys = append(s.keys, "log.processing.distributed.method=one_processor")
+	wantMessages(t, s.start().await(500), messages...)
+}
+
 func TestDatagramsThatTheSystemDropsAreCounted(t *testing.T) {
 	s := newSite(t).open()
 	if !strings.Contains(s.request(http.MethodGet, "/metrics", "").body, "process_network") {

@@ -62,6 +62,10 @@ type Service struct {
 	jobs    chan *job
 	// draining is closed when the service begins to stop.
 	draining chan struct{}
+	// admitting is shared by the requests that are being queued, so that a stop can wait for them.
+	admitting sync.RWMutex
+	// following says that the files are being followed, and have not had their last look.
+	following atomic.Bool
 
 	mu      sync.Mutex
 	problem string
@@ -166,96 +170,6 @@ func (s *Service) openQueues(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Run works until ctx ends. It then stops the inputs, stores what is queued, and closes the service.
-// No failure of the database ends it.
-func (s *Service) Run(ctx context.Context) error {
-	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
-	stopPassingOn := s.passOn(ctx)
-	var inputs, others sync.WaitGroup
-	others.Go(func() { s.supervise(storing, ctx) })
-	others.Go(func() { s.watch(storing) })
-	inputs.Go(func() { s.syslog.serve(ctx, storing) })
-
-	<-ctx.Done()
-	close(s.draining)
-	s.CancelJob()
-	drained := make(chan struct{})
-	others.Go(func() {
-		inputs.Wait()
-		close(drained)
-	})
-	s.drain(drained)
-	stopStoring()
-	others.Wait()
-	err := s.closeWriter()
-	stopPassingOn()
-	return errors.Join(err, s.closeRest())
-}
-
-// drain waits until the inputs have ended and all is stored, unless the database fails or is too slow.
-func (s *Service) drain(inputsEnded <-chan struct{}) {
-	const look = 10 * time.Millisecond
-	for start := time.Now(); time.Since(start) < s.pipeline.DrainTimeout; time.Sleep(look) {
-		select {
-		case <-inputsEnded:
-			if s.queued() == 0 {
-				return
-			}
-		default:
-		}
-		if s.health() != "" {
-			return
-		}
-	}
-}
-
-func (s *Service) isDraining() bool {
-	select {
-	case <-s.draining:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s *Service) queued() (events int64) {
-	for _, in := range s.inputs {
-		events += in.queue.Depth().Events
-	}
-	return events
-}
-
-func (s *Service) closeWriter() (err error) {
-	for _, in := range s.inputs {
-		err = errors.Join(err, in.queue.Close())
-		in.reportLosses(s.log)
-	}
-	if left := s.queued(); left > 0 && err == nil {
-		s.log.Warn(fmt.Sprintf("%d event(s) stay in the disk queue; the next gangsaw serve stores them", left))
-	}
-	s.closeSession()
-	return err
-}
-
-func (s *Service) closeRest() (err error) {
-	if s.db != nil {
-		err = s.db.Close()
-	}
-	if s.queueLock != nil && s.queueLock.Locked() {
-		s.removeStatus()
-		err = errors.Join(err, s.queueLock.Unlock())
-	}
-	return err
-}
-
-func (s *Service) closeSession() {
-	if session := s.session.Swap(nil); session != nil {
-		if err := session.Close(); err != nil {
-			s.log.Warn("closing the database: " + err.Error())
-		}
-	}
 }
 
 // NextCommit returns a channel that is closed when the database has next changed. Take it before reading.

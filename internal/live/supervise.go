@@ -13,13 +13,13 @@ const (
 	// A failing database is tried again after a pause that doubles from firstRetry to lastRetry.
 	firstRetry, lastRetry = 250 * time.Millisecond, 5 * time.Second
 	maintainInterval      = 5 * time.Second
-	// provenAfter is how long a session with nothing queued must last for the database to count as well again.
+	// provenAfter is how long a session with nothing to store must last for the database to count as well again.
 	provenAfter = 3 * time.Second
 )
 
 // supervise works with one session after another until ctx ends. A session ends when it fails,
-// and when a job brings new settings. Files are followed only until following ends.
-func (s *Service) supervise(ctx, following context.Context) {
+// and when a job brings new settings.
+func (s *Service) supervise(ctx context.Context) {
 	var j *job
 	for pause := firstRetry; ctx.Err() == nil; {
 		err := s.renewSession(ctx, j)
@@ -29,7 +29,7 @@ func (s *Service) supervise(ctx, following context.Context) {
 			continue
 		}
 		if err == nil {
-			j, err = s.work(ctx, following, j)
+			j, err = s.work(ctx, j)
 		}
 		if err == nil || ctx.Err() != nil {
 			continue
@@ -53,9 +53,12 @@ func (s *Service) supervise(ctx, following context.Context) {
 func (s *Service) renewSession(ctx context.Context, j *job) error {
 	switch {
 	case j != nil:
-		s.closeSession()
 		ctx, cancel := j.within(ctx)
 		defer cancel()
+		if err := checkFollowable(ctx, j.options.Settings.Sources); err != nil {
+			return err
+		}
+		s.closeSession()
 		return s.openSession(ctx, j.options)
 	case s.session.Load() == nil:
 		return s.openSession(ctx, s.current)
@@ -64,7 +67,7 @@ func (s *Service) renewSession(ctx context.Context, j *job) error {
 }
 
 // work runs all that uses the session, with a job first if there is one. It ends with the next job, or a failure.
-func (s *Service) work(ctx, following context.Context, first *job) (next *job, err error) {
+func (s *Service) work(ctx context.Context, first *job) (next *job, err error) {
 	session, sources := s.session.Load(), s.current.Settings.Sources
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -80,16 +83,13 @@ func (s *Service) work(ctx, following context.Context, first *job) (next *job, e
 		if err := session.Err(); err != nil || !s.limits.Files.Follow || len(sources) == 0 {
 			return err
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(following, cancel)()
 		return s.follow(ctx, session, sources)
 	})
 	for proven := time.After(provenAfter); next == nil && ctx.Err() == nil; {
 		select {
 		case next = <-s.jobs:
 		case <-proven:
-			if s.queued() == 0 {
+			if s.queued() == 0 && !s.following.Load() {
 				s.setProblem(nil)
 			}
 		case <-ctx.Done():

@@ -72,7 +72,10 @@ func TestBadSendersAreRefusedAndOthersGoOn(t *testing.T) {
 }
 
 func TestStoppingStoresWhatWasSent(t *testing.T) {
-	s := newSite(t, "pipeline.batch_delay=1h").start()
+	s := newSite(t, "pipeline.batch_delay=1h", "inputs.files.poll_interval=1h", "log.source.0.pathname=ROOT/*.log")
+	s.write("first.log", "bye\n")
+	s.start().await(1)
+	s.write("last.log", "bye at last\n")
 	var want []string
 	for i := range 50 {
 		conn := s.dial(tcpInput)
@@ -82,7 +85,7 @@ func TestStoppingStoresWhatWasSent(t *testing.T) {
 		}
 	}
 	s.stop()
-	wantMessages(t, s.records(), want...)
+	wantMessages(t, bySource(s.await(52), tcpInput), want...)
 }
 
 func TestABatchLeavesAtItsSize(t *testing.T) {

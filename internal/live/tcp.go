@@ -26,7 +26,7 @@ func (s *syslogServer) accept(life lifetime, listener net.Listener, g *gatherer)
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer listener.Close()
-	deadline, release := newDeadline(life, listener.(*net.TCPListener).SetDeadline) //nolint:errcheck // It was made as one.
+	deadline, release := newDeadline(life, listener.(*net.TCPListener).SetDeadline)
 	defer release()
 	for {
 		deadline.arm(time.Time{})
@@ -103,7 +103,9 @@ func (s *syslogServer) converse(life lifetime, conn net.Conn, g *gatherer) error
 		case progressed || due.IsZero():
 			due = time.Now().Add(s.limits.Timeout)
 		}
-		buffer = keepRest(data, used)
+		if buffer = keepRest(data, used); cap(messages.text) > 2*busyBuffer {
+			messages = block{}
+		}
 	}
 }
 
@@ -115,6 +117,8 @@ func keepRest(data []byte, used int) []byte {
 		return slices.Grow(slices.Clip(rest), cap(data)*2-len(rest))
 	case used == 0:
 		return data
+	case cap(data) > 2*busyBuffer && len(rest) < busyBuffer: // A long message has ended.
+		return append(make([]byte, 0, busyBuffer), rest...)
 	}
 	return append(data[:0], rest...)
 }

@@ -33,7 +33,7 @@ func listenUDP(ctx context.Context, address string) (*udpSocket, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &udpSocket{UDPConn: conn.(*net.UDPConn)} //nolint:errcheck // It was made as one.
+	u := &udpSocket{UDPConn: conn.(*net.UDPConn)}
 	_ = u.SetReadBuffer(udpBuffer)
 	if raw, err := u.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {

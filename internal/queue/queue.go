@@ -59,12 +59,13 @@ type Queue struct {
 
 	mu sync.Mutex
 	// items are not committed yet. Next has returned the first taken of them.
-	items   []item
-	taken   int
-	depth   Depth
-	lastSeq uint64
-	active  *file
-	closed  bool
+	items     []item
+	taken     int
+	depth     Depth
+	lastSeq   uint64
+	active    *file
+	overdraft int64
+	closed    bool
 }
 
 // Push copies an entry to the end of the queue. It never waits for room. An empty queue takes an
@@ -98,7 +99,11 @@ func (q *Queue) enqueue(e *Entry) (*file, int64, error) {
 		return nil, 0, nil
 	case len(q.items) == 0:
 		q.options.Disk.force(size)
-	case !q.options.Disk.take(q.depth.DiskBytes, size):
+	case q.options.Disk.take(q.depth.DiskBytes, size):
+	case size <= q.overdraft:
+		q.overdraft -= size
+		q.options.Disk.force(size)
+	default:
 		return nil, 0, ErrFull
 	}
 	q.lastSeq++
@@ -169,6 +174,14 @@ func (q *Queue) tidy(f *file) {
 	if f.entries == 0 {
 		_ = os.Remove(f.path) // The next Open tries again.
 	}
+}
+
+// Overdraw lets the queue take that many bytes more, once, beyond the disk's bound.
+func (q *Queue) Overdraw(size int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.overdraft = size
+	q.options.Disk.give(0) // It wakes those who wait for room.
 }
 
 // Pushed gets a value after a Push, so that Next is worth calling again.

@@ -32,7 +32,8 @@ func (b *bench) serve(flags ...string) serving {
 }
 
 func (s serving) metric(name string) float64 {
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(context.Background(), http.MethodGet, "http://"+s.http+"/metrics", nil))))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(context.Background(), http.MethodGet, "http://"+s.http+"/metrics", nil)))
+	check(err)
 	defer response.Body.Close()
 	_, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), "\n"+name+" ")
 	value, _, _ := strings.Cut(rest, "\n")
