@@ -21,7 +21,7 @@ var layers = []struct{ name, packages string }{
 	{"jobs", "coordinator parseserver internal/live internal/alert internal/query internal/search internal/report internal/preflight"},
 	{"stages", "chunker internal/dispatch internal/parse internal/store internal/output internal/queue"},
 	{"parts", "profile internal/source internal/format internal/filter internal/index internal/eventtype internal/columnar " +
-		"internal/cluster internal/wire internal/render internal/settings internal/timerange internal/endpoint"},
+		"internal/cluster internal/wire internal/certificate internal/render internal/settings internal/timerange internal/endpoint"},
 	{"ground", "proto internal/record internal/fault internal/version"},
 }
 

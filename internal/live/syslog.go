@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gangsaw/gangsaw/internal/certificate"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
@@ -90,13 +91,14 @@ func cannotListen(err error) error {
 }
 
 func loadTLS(limits settings.SyslogInput) (*tls.Config, error) {
-	certificate, err := tls.LoadX509KeyPair(limits.CertFile, limits.KeyFile)
+	files, err := certificate.Load(limits.CertFile, limits.KeyFile)
 	if err != nil {
-		return nil, fault.Usagef("inputs.syslog.cert_file and key_file: %w", err)
+		return nil, fmt.Errorf("inputs.syslog: %w", err)
 	}
+	config := files.Config()
 	// A sender that never reads would leave a session ticket unread, so its close would reset the
 	// connection and lose its last messages.
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12, SessionTicketsDisabled: true}
+	config.SessionTicketsDisabled = true
 	if limits.CAFile == "" {
 		return config, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gangsaw/gangsaw/internal/certificate"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/live"
 	"github.com/gangsaw/gangsaw/internal/settings"
@@ -43,7 +44,7 @@ type Backend struct {
 type Server struct {
 	listener    net.Listener
 	guard       *guard
-	certificate *certificate // nil without TLS
+	certificate *certificate.Files // nil without TLS
 }
 
 // Listen reads the tokens and the certificate, and binds the address. The caller closes the server.
@@ -53,7 +54,7 @@ func Listen(ctx context.Context, s settings.Serve) (server *Server, err error) {
 		return nil, err
 	}
 	if s.CertFile != "" {
-		if server.certificate, err = loadCertificate(s.CertFile, s.KeyFile); err != nil {
+		if server.certificate, err = certificate.Load(s.CertFile, s.KeyFile); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +116,7 @@ func (s *Server) Run(ctx context.Context, backend Backend) error {
 
 	var err error
 	if s.certificate != nil {
-		server.TLSConfig = s.certificate.config()
+		server.TLSConfig = s.certificate.Config()
 		err = server.ServeTLS(s.listener, "", "")
 	} else {
 		if !s.address().IP.IsLoopback() {

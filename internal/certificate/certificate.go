@@ -1,4 +1,5 @@
-package web
+// Package certificate gives a TLS server its certificate from files that may be renewed.
+package certificate
 
 import (
 	"crypto/tls"
@@ -8,11 +9,11 @@ import (
 	"github.com/gangsaw/gangsaw/internal/fault"
 )
 
-// certificateAge is how soon a renewed certificate is noticed.
-const certificateAge = time.Minute
+// maxAge is how soon a renewed certificate is noticed.
+const maxAge = time.Minute
 
-// certificate follows its files, since serve outlives many certificates.
-type certificate struct {
+// Files follows a certificate and its key, since serve outlives many certificates.
+type Files struct {
 	certFile, keyFile string
 
 	mu      sync.Mutex
@@ -20,22 +21,24 @@ type certificate struct {
 	read    time.Time
 }
 
-func loadCertificate(certFile, keyFile string) (*certificate, error) {
+// Load reads the files for the first time.
+func Load(certFile, keyFile string) (*Files, error) {
 	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
 	if err != nil {
 		return nil, fault.Usagef("cannot use the certificate %s with the key %s: %w; both must be PEM files", certFile, keyFile, err)
 	}
-	return &certificate{certFile: certFile, keyFile: keyFile, current: &pair, read: time.Now()}, nil
+	return &Files{certFile: certFile, keyFile: keyFile, current: &pair, read: time.Now()}, nil
 }
 
-func (c *certificate) config() *tls.Config {
+// Config returns a new configuration for a server.
+func (c *Files) Config() *tls.Config {
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: c.get}
 }
 
-func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+func (c *Files) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.read) >= certificateAge {
+	if time.Since(c.read) >= maxAge {
 		c.read = time.Now()
 		if pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile); err == nil { // Halfway through a renewal, the old one stays.
 			c.current = &pair
