@@ -42,7 +42,7 @@ func newOpenSearchNode(t *testing.T) *openSearchNode {
 	for name, content := range map[string]string{
 		"opensearch.yml": fmt.Sprintf("discovery.type: single-node\nnetwork.host: 127.0.0.1\nhttp.port: %s\ntransport.port: %s\n"+
 			"path.data: %s/data\npath.logs: %[3]s/logs\ncluster.routing.allocation.disk.threshold_enabled: false\n", port, freePort(t), dir),
-		// The quick compiler and the plain collector halve the work of starting.
+		// The quick compiler and the plain collector suit a node that lives for seconds.
 		"jvm.options": "-Xms512m\n-Xmx512m\n-XX:+UseSerialGC\n-XX:TieredStopAtLevel=1\n-Djava.io.tmpdir=" + dir + "\n" +
 			"--add-modules=jdk.incubator.vector\n-javaagent:agent/opensearch-agent.jar\n",
 		"log4j2.properties": "appender.c.type = Console\nappender.c.name = c\nrootLogger.level = warn\nrootLogger.appenderRef.c.ref = c\n",
@@ -58,7 +58,6 @@ func newOpenSearchNode(t *testing.T) *openSearchNode {
 	return n
 }
 
-// start returns once every index can be searched and written.
 func (n *openSearchNode) start() {
 	n.t.Helper()
 	cmd, done := exec.Command(filepath.Join(n.dir, "bin", "opensearch")), make(chan struct{})
@@ -77,9 +76,14 @@ func (n *openSearchNode) start() {
 		defer close(done)
 		_ = cmd.Wait() // It ends only by being killed, or with a reason in its log.
 	}()
+}
+
+// await returns once every index can be searched and written.
+func (n *openSearchNode) await() {
+	n.t.Helper()
 	eventually(n.t, "OpenSearch to start", func() bool {
 		select {
-		case <-done:
+		case <-n.done:
 			n.t.Fatalf("OpenSearch ended:\n%s", n.log.String())
 		default:
 		}

@@ -43,8 +43,9 @@ func gateway(s *sandbox, node *openSearchNode, bulks int64) string {
 
 func TestOpenSearchEndsWithTheDatabasesCount(t *testing.T) {
 	node, s := newOpenSearchNode(t), newSandbox(t)
+	node.start() // It boots while other tests run.
 	t.Parallel()
-	node.start()
+	node.await()
 	s.write("web.cfg", fmt.Sprintf(`
 		log.source.0.pathname = "*.log"
 		log.format.format_name = json
@@ -66,6 +67,7 @@ func TestOpenSearchEndsWithTheDatabasesCount(t *testing.T) {
 		t.Fatalf("after a stop in mid-stream: %v", status)
 	}
 	node.start()
+	node.await()
 	// A loaded node may need longer than this profile's patience to make an index.
 	deliver := func(command string, flags ...string) result {
 		t.Helper()
@@ -95,8 +97,17 @@ func TestOpenSearchEndsWithTheDatabasesCount(t *testing.T) {
 	node.wantCount("logs-*", "message:continued", 1)
 	node.wantCount("logs-*", "message:noi*", 0)
 
+	// Half a line has no time yet, so its correction belongs in another index.
+	s.write("fourth.log", "msg=moved")
+	deliver("update", "--format", "logfmt", "fourth.log")
+	node.wantCount("logs-0000.00.00", "message:moved", 1)
+	s.appendTo("fourth.log", " time=2025-03-06T00:00:00Z\n")
+	deliver("update", "--format", "logfmt", "fourth.log")
+	node.wantCount("logs-2025.03.06", "message:moved", 1)
+	wantAll()
+
 	// A rebuild in another zone moves every record to the next day's index.
-	deliver("build", "--set", "log.format.format_name=", "--timezone", "America/New_York", "app.log", "other.log")
+	deliver("build", "--set", "log.format.format_name=", "--timezone", "America/New_York", "app.log", "other.log", "fourth.log")
 	wantAll()
 	node.wantCount("logs-2025.03.01", "*", 0)
 

@@ -63,6 +63,7 @@ func newReceiver(t *testing.T) *receiver {
 }
 
 func TestFileOutputIsExactAcrossKills(t *testing.T) {
+	t.Parallel()
 	const count = 6000
 	s := newSandbox(t)
 	s.write("app.log", numberedLines(0, count))
@@ -85,6 +86,7 @@ func TestFileOutputIsExactAcrossKills(t *testing.T) {
 }
 
 func TestOutputThatIsDownWarnsAndCatchesUp(t *testing.T) {
+	t.Parallel()
 	s, far := newSandbox(t), newReceiver(t)
 	s.env = append(s.env, "FAR="+far.url+"/s3cret")
 	s.write("app.log", numberedLines(0, 10))
@@ -124,6 +126,7 @@ func TestOutputThatIsDownWarnsAndCatchesUp(t *testing.T) {
 }
 
 func TestStdoutOutputLeavesTheSummaryToStandardError(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.write("app.log", numberedLines(0, 3))
 	s.write("p.cfg", numberedProfile+`outputs.out.type = stdout`)
@@ -131,6 +134,7 @@ func TestStdoutOutputLeavesTheSummaryToStandardError(t *testing.T) {
 }
 
 func TestWrongOutputsAndAlertsAreRefusedBeforeAnythingIsRead(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.write("app.log", numberedLines(0, 1))
 	const local = `url = "http://127.0.0.1:1"`

@@ -71,6 +71,15 @@ func TestValuesAreBoundedAndTheLargestWin(t *testing.T) {
 	f.after(0, "by host\nhost a: 2 records")
 }
 
+func TestMisspeltFieldIsAFailure(t *testing.T) {
+	f := newFixture(t, `above = 0 by = hots`)
+	f.log(2, "a", "failed")
+	f.after(0)
+	if got := f.state(); got.State != "failing" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestNewEventTypeIsToldOnce(t *testing.T) {
 	f := newFixture(t, `type = new_event_type search = "-ignorable" quiet_period = 10m`)
 	f.log(2, "a", "user signed in")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/store"
 	"github.com/gangsaw/gangsaw/internal/timerange"
@@ -25,8 +26,16 @@ func (c *check) counts(ctx context.Context, finder *search.Finder, since time.Ti
 		count, err := finder.Count(ctx, selection)
 		return map[string]int64{"": count}, err
 	}
-	tally, err := finder.Top(ctx, selection, search.FieldName(c.By), 0)
-	counts := map[string]int64{}
+	field := search.FieldName(c.By)
+	summary, err := finder.Summarize(ctx, selection, search.Wants{Fields: []string{field}})
+	if err != nil {
+		return nil, err
+	}
+	tally, counts := summary.Tallies[0], map[string]int64{}
+	if summary.Count > 0 && tally.Count == 0 && len(c.state.Groups) == 0 && finder.Schema(selection).Index(field) == record.NoCol {
+		// A misspelt field would otherwise pass for all being well.
+		return nil, fmt.Errorf("none of its records has the field %s; gangsaw fields lists those that there are", field)
+	}
 	for _, top := range tally.Top {
 		value := fmt.Sprint(top.Value)
 		if len(value) > maxLineLength/2 {
@@ -34,7 +43,7 @@ func (c *check) counts(ctx context.Context, finder *search.Finder, since time.Ti
 		}
 		counts[value] += top.Count
 	}
-	return counts, err
+	return counts, nil
 }
 
 func (c *check) breaches(count int64) bool {

@@ -80,16 +80,17 @@ func mailClient(ctx context.Context, channel settings.AlertChannel) (*mail.Clien
 		mail.WithDialContextFunc(dialer(ctx, implicit, trust)),
 	}
 	local := host == "localhost" || net.ParseIP(host).IsLoopback()
-	if implicit {
-		options = append(options, mail.WithSSL())
-	} else if channel.TLS == "none" || channel.TLS == "" && local {
+	// The library picks PLAIN unasked only under TLS that it has begun itself.
+	method := mail.SMTPAuthAutoDiscover
+	switch {
+	case implicit:
+		options, method = append(options, mail.WithSSL()), mail.SMTPAuthPlain
+	case local && channel.TLS != "starttls":
+		options, method = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlain
+	case channel.TLS == "none":
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 	}
 	if login.User != "" {
-		method := mail.SMTPAuthAutoDiscover
-		if local {
-			method = mail.SMTPAuthPlain // The library picks it unasked only under TLS.
-		}
 		options = append(options, mail.WithSMTPAuth(method), mail.WithUsername(login.User), mail.WithPassword(password))
 	}
 	return mail.NewClient(host, options...)

@@ -55,6 +55,16 @@ func TestFileSurvivesRotation(t *testing.T) {
 	f.wantMessages(f.read("out/records.jsonl.1")+copied+f.read("out/records.jsonl"), f.added()...)
 }
 
+func TestFileAmongTheSourcesDoesNotFeedItself(t *testing.T) {
+	f := newFixture(t, `outputs.out = { type = file path = "DIR/app.log.jsonl" } log.format.format_name = lines`)
+	f.add(1)
+	for range 3 {
+		f.deliver()
+		f.update()
+	}
+	f.wantMessages(f.read("app.log.jsonl"), stamp+"event 0")
+}
+
 func TestFileNeverLosesSomebodyElsesText(t *testing.T) {
 	f := newFixture(t, toFile)
 	must(t, os.Mkdir(f.path("out"), 0o755))

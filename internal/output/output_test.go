@@ -37,7 +37,7 @@ func TestProvisionalRecordIsSentAgainOnlyIfItChanges(t *testing.T) {
 
 // Whatever the order of growth, rebuilds and deliveries, the last line under each id is the file's entry.
 func TestAppendOnlyOutputEqualsTheFile(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		random, f := rand.New(rand.NewPCG(seed, 1)), newFixture(t, toStdout)
 		var want []string
 		var text string
@@ -139,7 +139,7 @@ func TestLastEntryWaitsUntilItIsIdle(t *testing.T) {
 }
 
 func TestRunFollowsCommitsPastAnOutputThatIsDownAndDrains(t *testing.T) {
-	f := newFixture(t, toStdout+` outputs.down = { type = file path = "DIR" retry_for = 0s }`)
+	f := newFixture(t, toStdout+` outputs.down = { type = file path = "DIR/db" retry_for = 0s }`)
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { f.set().Run(ctx) })

@@ -130,8 +130,9 @@ func (o *output) prune() error {
 	if time.Since(o.pruned) < pruneEvery {
 		return nil
 	}
+	o.pruned = time.Now()
 	keys, err := o.db.StateNames(linePrefix(o.Name))
-	if err != nil {
+	if err != nil || len(keys) == 0 {
 		return err
 	}
 	streams, err := o.db.Streams()
@@ -145,7 +146,7 @@ func (o *output) prune() error {
 	for _, stream := range streams {
 		delete(gone, lineKey(o.Name, stream.ID))
 	}
-	if o.pruned = time.Now(); len(gone) == 0 {
+	if len(gone) == 0 {
 		return nil
 	}
 	return o.db.SetState(gone)

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -82,9 +83,13 @@ func Refusals(db *store.DB, name string) (refusals []Refusal, err error) {
 	return refusals, err
 }
 
+// resetWait outlasts the passes of a running serve, unless it has a backlog.
+const resetWait = 10 * time.Second
+
 // Reset forgets all about an output, so that it sends every record again.
 func Reset(db *store.DB, name string) error {
-	release, err := db.Claim(progressKey(name))
+	o := output{Output: settings.Output{Name: name}, db: db}
+	release, err := o.claim(context.Background(), time.Now().Add(resetWait))
 	if err != nil {
 		return fmt.Errorf("cannot reset output %s: %w; try again, or stop that process", name, err)
 	}
