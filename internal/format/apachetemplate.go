@@ -2,6 +2,7 @@ package format
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
@@ -37,9 +38,17 @@ func apacheTemplate(pasted string, layout timeLayout) (*template, error) {
 			t.addField(templateField{written: written, name: name})
 		}
 	}
+	has := func(written string) bool {
+		return slices.ContainsFunc(t.fields, func(f templateField) bool { return f.written == written })
+	}
 	for i, f := range t.fields {
-		if f.layout != "" && !f.layout.hasDate() { // only a part of a time
+		switch {
+		case f.layout != "" && !f.layout.hasDate(): // only a part of a time
 			t.fields[i].name, t.fields[i].layout = "time_part", ""
+		case f.name == "status" && f.written != "%>s" && has("%>s"):
+			t.fields[i].name = "original_status"
+		case f.name == "request_time" && (has("%D") || has("%{us}T")): // whole seconds, beside a finer measure
+			t.fields[i].name = "request_seconds"
 		}
 	}
 	return t.finish("apache_log_format", `%h %l %u %t \"%r\" %>s %b`, layout)

@@ -78,6 +78,21 @@ func TestUserFormats(t *testing.T) {
 			`"record":{"time":"2025-03-10T10:00:01Z","status":200,"user_agent":"a \"b\""}`,
 		},
 		{
+			&pb.UserFormat{ApacheLogFormat: `%{X-Forwarded-For}i %s %>s %T/%D`},
+			`192.0.2.1, 10.0.0.1 302 200 0/1500`,
+			`"record":{"client_ip":"192.0.2.1","forwarded_for":"192.0.2.1, 10.0.0.1","status":200,"duration_ms":1.5},"extra":{"original_status":302,"request_seconds":0,"duration_us":1500}`,
+		},
+		{
+			&pb.UserFormat{NginxLogFormat: `$remote_addr:$remote_port $request $status`},
+			`2001:db8::1:4711 GET /a HTTP/1.1 200`,
+			`"record":{"client_ip":"2001:db8::1","method":"GET","path":"/a","protocol":"HTTP/1.1","status":200},"extra":{"client_port":4711}`,
+		},
+		{
+			&pb.UserFormat{NginxLogFormat: `log_format j escape=json '{"ua":"$http_user_agent"}';`},
+			`{"ua":"caf\u00e9 \"b\""}`,
+			`"record":{"user_agent":"café \"b\""}`,
+		},
+		{
 			&pb.UserFormat{NginxLogFormat: nginxCombined},
 			`é - - [10/Mar/2025:10:00:01 +0000] "GET / HTTP/1.1" OK 5 "-" "-"`,
 			`"rejected":"stopped at field $status, column 53: it is not a whole number"`,

@@ -13,7 +13,7 @@ func nginxTemplate(pasted string, layout timeLayout) (*template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &template{raw: escape == "none", blankIsNull: escape == "none" || escape == "json"}
+	t := &template{raw: escape == "none", blankIsNull: escape == "none" || escape == "json", json: escape == "json"}
 	at := 0
 	for _, match := range regexp.MustCompile(`\$(?:\{\w+\}|\w+)`).FindAllStringIndex(text, -1) {
 		t.addText(text[at:match[0]])

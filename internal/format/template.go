@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
@@ -13,6 +14,8 @@ type template struct {
 	fields []templateField
 	// raw says that the server escapes nothing, and blankIsNull that it writes "" in place of "-".
 	raw, blankIsNull bool
+	// json says that it escapes as JSON does.
+	json bool
 }
 
 type templateField struct {
@@ -24,6 +27,8 @@ type templateField struct {
 	meaning *meaning
 	// until is where the field ends if no text follows: at the first byte of the next.
 	until byte
+	// namesClient marks a list of forwarded addresses in a format that has no other client.
+	namesClient bool
 }
 
 func (t *template) addText(text string) {
@@ -73,6 +78,13 @@ func (t *template) finish(key, example string, layout timeLayout) (*template, er
 		if f.meaning != nil && f.meaning.col == record.At && f.layout == "" {
 			f.layout = layout
 		}
+	}
+	// Behind a proxy, X-Forwarded-For is often logged in the client's place.
+	fills := func(col record.Col) int {
+		return slices.IndexFunc(t.fields, func(f templateField) bool { return f.meaning != nil && f.meaning.col == col })
+	}
+	if list := fills(record.ForwardedFor); list >= 0 && fills(record.ClientIP) < 0 {
+		t.fields[list].namesClient = true
 	}
 	var beaten []int
 	for i, f := range t.fields {

@@ -18,6 +18,7 @@ const (
 	storeCount
 	storeTime
 	storeClients
+	storeForwarded
 	storeRequest
 	storeByRule
 )
@@ -27,6 +28,8 @@ type templateStep struct {
 	action action
 	col    record.Col
 	quoted bool
+	// mayHoldItsEnd says that ownLength is worth asking.
+	mayHoldItsEnd bool
 	// afterBits is after as a number, if it fits one, and afterMask the bits that count.
 	afterBits, afterMask uint64
 	field                namedField
@@ -60,6 +63,8 @@ func (t *template) newParser(env *env) parser {
 			case m.col == record.At:
 				step.action = storeTime
 			case m.copied:
+			case f.namesClient:
+				step.action = storeForwarded
 			case m.reading == asText:
 				step.action = storeText
 			case m.reading == asCount:
@@ -70,6 +75,7 @@ func (t *template) newParser(env *env) parser {
 				step.action = storeRequest
 			}
 		}
+		step.mayHoldItsEnd = step.action == storeRequest && strings.HasPrefix(f.after, " ") || step.action == storeClients && f.after == ":"
 		p.steps = append(p.steps, step)
 	}
 	return p
@@ -153,7 +159,11 @@ func (s *templateStep) end(text []byte, escapes bool) int {
 		}
 		return max(bytes.IndexByte(text, s.until), 0)
 	}
-	for from := 0; ; {
+	from := 0
+	if s.mayHoldItsEnd {
+		from = s.ownLength(text)
+	}
+	for {
 		var i int
 		if s.quoted && escapes {
 			i = closingQuote(text[from:])
@@ -177,9 +187,25 @@ func (s *templateStep) end(text []byte, escapes bool) int {
 	}
 }
 
+// ownLength returns how much of text is the field's although it holds the text that ends the field:
+// the spaces of a request line that is not quoted, or the colons of an IPv6 address before a port.
+func (s *templateStep) ownLength(text []byte) int {
+	word, rest := nextWord(text)
+	if s.action == storeRequest {
+		if _, rest = nextWord(rest); isProtocol(rest) {
+			return len(text) - len(rest)
+		}
+	} else if colon := bytes.LastIndexByte(word, ':'); colon > 0 && isAddress(word[:colon]) {
+		return colon
+	}
+	return 0
+}
+
 func (p *templateParser) store(step *templateStep, written []byte, escapes bool) {
 	row, value := p.row, written
-	if escapes {
+	if escapes && p.json {
+		value = unquoteGo(row, written)
+	} else if escapes {
 		value = unescape(row, written)
 	}
 	switch {
@@ -193,6 +219,11 @@ func (p *templateParser) store(step *templateStep, written []byte, escapes bool)
 		row.SetText(step.col, value)
 	case step.action == storeClients:
 		setClients(row, value)
+	case step.action == storeForwarded:
+		row.SetText(record.ForwardedFor, value)
+		if holdsAddress(value) && string(value) != "unknown" {
+			setClients(row, value)
+		}
 	case step.action == storeByRule:
 		if c := (claim{&step.field, step.meaning, record.Guess(value)}); !p.named.grant(&c) || step.meaning.copied {
 			row.Put(step.field.slot, c.value)
