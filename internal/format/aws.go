@@ -19,7 +19,10 @@ const (
 		trace_id domain_name chosen_cert_arn matched_rule_priority request_creation_time actions_executed redirect_url
 		error_reason target_port_list target_status_code_list classification classification_reason conn_trace_id
 		transformed_host transformed_uri request_transform_status`
-	s3Fields = `bucket_owner bucket time client user_name request_id operation key request status error_code bytes
+	nlbFields = `type version time elb listener client destination duration_ms tls_handshake_time received_bytes bytes
+		incoming_tls_alert chosen_cert_arn chosen_cert_serial tls_cipher tls_protocol_version tls_named_group vhost
+		alpn_fe_protocol alpn_be_protocol alpn_client_preference_list tls_connection_creation_time`
+	s3Fields = `bucket_owner bucket time client_ip user_name request_id operation key request status error_code bytes
 		object_size duration_ms turn_around_time referrer user_agent version_id host_id signature_version cipher_suite
 		authentication_type vhost tls_version access_point_arn acl_required source_region`
 )
@@ -27,22 +30,27 @@ const (
 var errNoAWSTime = errors.New("the line has no time where this format has one")
 
 func elbFormat() *Format {
-	return awsFormat("aws_elb", "elb", "AWS Classic Load Balancer access logs", awsLayout{elbFields, 0, 12, 4})
+	return awsFormat("aws_elb", "elb", "AWS Classic Load Balancer access logs", awsLayout{fields: elbFields, oldest: 12, phases: 4})
 }
 
 func albFormat() *Format {
-	return awsFormat("aws_alb", "alb", "AWS Application Load Balancer access logs", awsLayout{albFields, 1, 17, 5})
+	return awsFormat("aws_alb", "alb", "AWS Application Load Balancer access logs", awsLayout{fields: albFields, time: 1, oldest: 17, phases: 5})
+}
+
+func nlbFormat() *Format {
+	return awsFormat("aws_nlb", "nlb", "AWS Network Load Balancer access logs", awsLayout{fields: nlbFields, time: 2, oldest: 18})
 }
 
 func s3Format() *Format {
-	return awsFormat("aws_s3", "s3", "Amazon S3 server access logs", awsLayout{s3Fields, 2, 17, 0})
+	return awsFormat("aws_s3", "s3", "Amazon S3 server access logs", awsLayout{fields: s3Fields, time: 2, bracketed: true, oldest: 17})
 }
 
 type awsLayout struct {
-	fields string
-	time   int // the place of the time
-	oldest int // how many fields the first version had
-	phases int // the place of a load balancer's three processing times, or 0
+	fields    string
+	time      int  // the place of the time
+	bracketed bool // the time is in brackets
+	oldest    int  // how many fields the first version had
+	phases    int  // the place of a load balancer's three processing times, or 0
 }
 
 func awsFormat(name, alias, summary string, layout awsLayout) *Format {
@@ -108,10 +116,12 @@ func (p *awsParser) split(cells [][]byte, text []byte, limit int) (rest []byte) 
 	for len(text) > 0 && len(cells) < limit {
 		var cell []byte
 		switch {
-		case text[0] == '"':
+		case text[0] == '"' && !isQuotedList(text):
 			cell, text = cutLooselyQuoted(text[1:])
-		case text[0] == '[' && len(cells) == p.time:
-			cell, text, _ = cutByte(text[1:], ']')
+		case p.bracketed && len(cells) == p.time:
+			if text[0] == '[' {
+				cell, text, _ = cutByte(text[1:], ']')
+			}
 		default:
 			cell, text, _ = cutByte(text, ' ')
 		}
@@ -119,6 +129,12 @@ func (p *awsParser) split(cells [][]byte, text []byte, limit int) (rest []byte) 
 	}
 	p.cells = cells
 	return text
+}
+
+// isQuotedList recognizes "h2","http/1.1", which is kept with its quotes.
+func isQuotedList(text []byte) bool {
+	_, rest, _ := cutByte(text[1:], '"')
+	return hasPrefix(rest, `,"`)
 }
 
 // cutLooselyQuoted cuts at the closing quote. S3 does not escape the quotes within a value, so only
@@ -146,11 +162,11 @@ func (p *awsParser) store(slot *record.Slot, cell []byte) error {
 			return fmt.Errorf("the field %s holds %.40q, which is no number", slot.Name, cell)
 		}
 		p.row.SetInt(slot.Own, n)
-	case slot.Own == record.UserAgent, slot.Own == record.Referrer:
+	case slot.Own == record.UserAgent, slot.Own == record.Referrer, slot.Own == record.ClientIP:
 		p.row.SetText(slot.Own, unescape(p.row, cell))
 	case slot.Name == "client":
 		// An IPv6 address has no brackets here, so the last colon is always the port's.
-		if colon := bytes.LastIndexByte(cell, ':'); p.phases > 0 && colon > 0 {
+		if colon := bytes.LastIndexByte(cell, ':'); colon > 0 {
 			p.row.Put(p.port, record.Guess(cell[colon+1:]))
 			cell = bytes.Trim(cell[:colon], "[]")
 		}

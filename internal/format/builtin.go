@@ -27,7 +27,9 @@ func builtIn() []*Format {
 		// Formats of fixed fields.
 		albFormat(),
 		elbFormat(),
+		nlbFormat(),
 		s3Format(),
+		iisNativeFormat(),
 		postgresCSVFormat(),
 
 		// Formats that name their fields.

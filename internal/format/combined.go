@@ -194,6 +194,10 @@ func (p *accessParser) who(text []byte) bool {
 	} else {
 		setClients(row, first)
 	}
+	if end := bytes.Index(afterSecond, []byte("] - ")); end > 0 && afterSecond[0] == '[' && holdsAddress(afterSecond[1:end]) {
+		row.SetText(record.ForwardedFor, afterSecond[1:end]) // ingress-nginx once wrote "client - [list] - user".
+		afterSecond = afterSecond[end+len("] - "):]
+	}
 	// More words than a user's name has: this is some other log that quotes a request.
 	if len(afterSecond) == 0 || bytes.Count(afterSecond, []byte{' '}) > 2 && !isDash(second) || isStamp(text) {
 		return false

@@ -38,9 +38,6 @@ func (s *Set) Open(name string, head []byte, file File) (Context, error) {
 	return s.surveyTimes(s.open(f, cleaned, file), cleaned, file), nil
 }
 
-// Resume returns the context in which to read on in a file that has been written to since.
-func (s *Set) Resume(context Context, file File) Context { return s.resumeTimes(context, file) }
-
 func (s *Set) open(f *Format, head []byte, file File) Context {
 	context := Context{Format: f.Name}
 	if f.open != nil {

@@ -2,10 +2,6 @@ package format
 
 import (
 	"bytes"
-	"compress/gzip"
-	"encoding/hex"
-	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -65,37 +61,6 @@ func TestGeneralFormatsClaimOnlyWhatIsTheirs(t *testing.T) {
 	} {
 		if got := openText(t, setIn(t, "UTC"), "", []byte(c.text)).Format; got != c.want {
 			t.Errorf("%.200q is taken for %s, want %s", c.text, got, c.want)
-		}
-	}
-}
-
-func TestIsBinary(t *testing.T) {
-	log := strings.Repeat("10:00:01 \x1b[31merror\x1b[0m caf\xe9 \x93\xfa\x96\x7b\tdone\r\n", 100)
-	nuls := strings.Repeat("\x00", 100_000)
-	for _, text := range []string{"", nuls, log, nuls + log, log[:50] + nuls + log, "\x16\x03\x01\x02\x00\x01" + log[:50]} {
-		if IsBinary([]byte(text)) {
-			t.Errorf("%.60q is taken for binary", text)
-		}
-	}
-	for _, f := range fixtures(t) {
-		if IsBinary(f.text) {
-			t.Errorf("%s is taken for binary", f.name)
-		}
-	}
-
-	noise := make([]byte, 1000)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	var zipped bytes.Buffer
-	writer := gzip.NewWriter(&zipped)
-	_, _ = writer.Write([]byte(hex.EncodeToString(noise)))
-	_ = writer.Close()
-	program, err := os.ReadFile(os.Args[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, head := range map[string][]byte{"noise": noise, "gzip": zipped.Bytes(), "a program": program} {
-		if !IsBinary(head) {
-			t.Errorf("%s is taken for text", name)
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (p *mysqlSlowParser) parse(entry []byte) error {
 	for len(entry) > 0 {
 		line, rest, _ := cutByte(entry, '\n')
 		if !p.preamble(trimSpaces(line), len(rest) == 0) {
-			p.row.SetText(record.Message, entry)
+			p.row.SetText(record.Message, bytes.TrimRight(entry, " \t\n"))
 			break
 		}
 		entry = rest

@@ -126,8 +126,8 @@ func (p *postgresqlParser) prefixFields(text []byte) bool {
 		word, text = text[:end], text[end:]
 		inner := bytes.TrimSuffix(bytes.TrimPrefix(word, []byte{'['}), []byte{']'})
 		user, database, isUser := cutByte(word, '@')
-		number, _, _ := cutByte(inner, '-')
-		host, _, _ := cutByte(word, '(')
+		number, count, _ := cutByte(inner, '-')
+		host, port, _ := cutByte(word, '(')
 		switch pid, isPID := parseInt(inner); {
 		case isUser:
 			p.namedField([]byte("user"), user)
@@ -138,7 +138,10 @@ func (p *postgresqlParser) prefixFields(text []byte) bool {
 			row.SetInt(record.PID, pid)
 		case len(inner) < len(word) && isNumber(number) && row.Has(record.PID): // [%l-1]
 			row.Put(p.lineNumber, record.Guess(number))
-		case isAddress(host) || string(word) == "[local]":
+		case len(inner) < len(word) && isNumber(number) && isNumber(count): // [%p-%l], as on older Debians
+			row.Set(record.PID, record.Guess(number))
+			row.Put(p.lineNumber, record.Guess(count))
+		case isAddress(host) || len(host) > 0 && isNumber(bytes.TrimSuffix(port, []byte{')'})) || string(word) == "[local]":
 			p.namedField([]byte("client"), word)
 		default:
 			understood = false

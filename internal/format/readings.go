@@ -16,6 +16,9 @@ func (n *namedFields) grant(c *claim) bool {
 	case reading == asDate && n.dateUsed:
 		return n.dateJoined && bytes.Equal(text, n.date)
 	case reading == asMessage:
+		if c.value.Type == record.JSON && n.dialects&journald != 0 {
+			c.value = journalBytes(row, c.value)
+		}
 		return !row.Has(col) && row.Set(col, c.value)
 	case c.value.Type == record.Bool:
 		return false
@@ -34,11 +37,14 @@ func (n *namedFields) grant(c *claim) bool {
 		return true
 	case asCount:
 		count, ok := c.value.Num, c.value.Type == record.Int
+		if !ok && col == record.Bytes {
+			text = withoutThousandsCommas(row, text)
+		}
 		if !ok {
-			// CloudFront has the status 000, and a pass through pandas makes 200.0 of 200.
+			// CloudFront has the status 000, and a pass through pandas makes 200.0 of 200. 1.000 may be a thousand.
 			whole, fraction, _ := cutByte(text, '.')
 			count, ok = parseInt(whole)
-			ok = ok && len(bytes.TrimLeft(fraction, "0")) == 0
+			ok = ok && len(fraction) != 3 && len(bytes.TrimLeft(fraction, "0")) == 0
 		}
 		if ok {
 			row.SetInt(col, count)
@@ -63,6 +69,33 @@ func (n *namedFields) grant(c *claim) bool {
 	default:
 		return setDuration(row, c.value, reading)
 	}
+}
+
+// withoutThousandsCommas makes 1234 of "1,234", and leaves any other use of commas as it is.
+func withoutThousandsCommas(row *record.Row, text []byte) []byte {
+	digits := row.Scratch(len(text))
+	for i, c := range text {
+		if marksThousands := (len(text)-i)%4 == 0; marksThousands != (c == ',') {
+			return text
+		} else if !marksThousands {
+			digits = append(digits, c)
+		}
+	}
+	return digits
+}
+
+// journalBytes makes text of the array of numbers that journalctl writes for a message with colour
+// codes or other control characters.
+func journalBytes(row *record.Row, array record.Value) record.Value {
+	text := row.Scratch(len(array.Text) / 2)
+	for number := range bytes.SplitSeq(bytes.Trim(array.Text, "[]"), []byte{','}) {
+		n, ok := parseInt(trimSpaces(number))
+		if !ok || n < 0 || n > math.MaxUint8 {
+			return array
+		}
+		text = append(text, byte(n))
+	}
+	return record.TextValue(stripColours(row, text))
 }
 
 // soleString returns the member of a JSON array such as ["curl/8.5"], which is how Caddy writes a

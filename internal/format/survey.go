@@ -95,9 +95,9 @@ func (f *Framer) followAll(text io.Reader) {
 	}
 }
 
-// resumeTimes brings a context up to date with its file. After a silence so long that the next line
-// could be of any year, it dates the file afresh.
-func (s *Set) resumeTimes(context Context, file File) Context {
+// Resume returns the context in which to read on in a file that has been written to since. After a
+// silence so long that the next line could be of any year, it dates the file afresh.
+func (s *Set) Resume(context Context, file File) Context {
 	context.Written = file.Written.Unix()
 	last := time.Date(context.Date/10000, time.Month(context.Date/100%100), context.Date%100, 0, 0, 0, 0, time.UTC)
 	if context.FirstYear == 0 || file.Reopen == nil || file.Written.Before(last.AddDate(0, 0, 365-maxDaysBack-1)) {

@@ -62,7 +62,7 @@ type syslogParser struct {
 func newSyslogParser(env *env) *syslogParser {
 	schema := env.row.Schema()
 	p := &syslogParser{row: env.row, clock: newClock(env), procID: schema.Slot("procid"), msgID: schema.Slot("msgid")}
-	p.lineGrouper = lineGrouper{indentedOnly: true, starts: func(line []byte) bool { return hasPrefix(line, "<") || isStamp(line) }}
+	p.lineGrouper = lineGrouper{indentedOnly: true, starts: func(line []byte) bool { return hasPrefix(line, "<") || isStamp(line) || unixStampLength(line) > 0 }}
 	return p
 }
 
@@ -122,6 +122,11 @@ func (p *syslogParser) priority(text []byte) []byte {
 
 func (p *syslogParser) time(text []byte) (rest []byte, ok bool) {
 	micros, length := p.clock.leading(text)
+	if length == 0 && unixStampLength(text) > 0 {
+		length = unixStampLength(text)
+		micros, _ = epochMicros(text[:length])
+		p.clock.seen.text = text[:length]
+	}
 	if rest = text[length:]; hasPrefix(rest, ": ") {
 		rest = rest[1:]
 	}
@@ -130,6 +135,18 @@ func (p *syslogParser) time(text []byte) (rest []byte, ok bool) {
 	}
 	p.row.SetInt(record.At, micros)
 	return trimLeadingSpaces(rest), true
+}
+
+// unixStampLength measures the time of "journalctl -o short-unix" that begins text, or returns 0.
+func unixStampLength(text []byte) int {
+	const seconds, length = len("1741600800"), len("1741600800.000000")
+	if len(text) < length || text[seconds] != '.' {
+		return 0
+	}
+	if _, ok := epochMicros(text[:length]); !ok {
+		return 0
+	}
+	return length
 }
 
 // nextWord takes a word and the spaces after it off text. Header words are too short for IndexByte to pay.

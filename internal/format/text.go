@@ -63,15 +63,22 @@ func (p *textParser) parse(entry []byte) error {
 	var h textHeader
 	h.beforeTime(line[:start])
 	message := h.afterTime(line, start, end)
+	if isRedisProcess(line) {
+		h.level, message = redisLevel(line, end)
+	} else if h.level == noLevel {
+		h.level = levelWithin(entry[message:])
+	}
 	h.level.set(p.row)
 	if pid, ok := parseInt(h.pid); ok {
 		p.row.SetInt(record.PID, pid)
 	}
 	p.put(p.thread, h.thread)
 	p.put(p.logger, h.logger)
-	for _, text := range h.others[:h.otherCount] {
-		p.put(p.context, text)
+	context := h.others[0]
+	for i := 1; i < h.otherCount; i++ {
+		context = joinBySpace(p.row, context, h.others[i])
 	}
+	p.put(p.context, context)
 	p.row.SetText(record.Message, bytes.TrimPrefix(entry[message:], []byte{'\n'}))
 	return nil
 }
@@ -140,7 +147,9 @@ func (p *textParser) timeAt(line []byte, at int, s *stamp) (start, end int) {
 	} else if length = p.clock.scan(text, s); length == 0 && at <= 1 {
 		switch {
 		case isGlog(text):
-			at, length = at+1, timeLayout("%m%d %H:%M:%S").scan(text[1:], s)
+			if at, length = at+1, timeLayout("%m%d %H:%M:%S").scan(text[1:], s); length == 0 {
+				length = timeLayout("%Y%m%d %H:%M:%S").scan(text[1:], s)
+			}
 		case len(text) < len("10:00:00") || !isDigit(text[0]):
 		case text[2] == ':' && text[5] == ':': // Logback's default has no date.
 			c := cursor{text: text}
@@ -159,9 +168,39 @@ func (p *textParser) timeAt(line []byte, at int, s *stamp) (start, end int) {
 	return at, at + length
 }
 
-// isGlog recognizes "I0310 10:00:00.000000".
+// isGlog recognizes "I0310 10:00:00.000000", and the same with a year.
 func isGlog(text []byte) bool {
-	return len(text) > 14 && text[5] == ' ' && text[8] == ':' && levelOfLetter(text[0]) != noLevel
+	return len(text) > 14 && levelOfLetter(text[0]) != noLevel &&
+		(text[5] == ' ' && text[8] == ':' || text[9] == ' ' && text[12] == ':')
+}
+
+// redisLevel reads the mark that follows the time, which ends at end, and says where the message begins.
+func redisLevel(line []byte, end int) (l level, message int) {
+	mark, rest := nextWord(trimLeadingSpaces(line[end:]))
+	if i := bytes.Index([]byte(".-*#"), mark); len(mark) == 1 && i >= 0 {
+		return [...]level{levelDebug, levelInfo, levelNotice, levelWarn}[i], len(line) - len(rest)
+	}
+	return noLevel, skipSeparators(line, end)
+}
+
+// levelWithin finds a level that cannot be taken out of a message, since the words before it may be
+// the message's own: "root INFO ready", "PHP Warning: ...", or java.util.logging's second line.
+func levelWithin(message []byte) level {
+	line, below, _ := cutByte(message, '\n')
+	first, rest := nextWord(trimLeadingSpaces(line))
+	second, _ := nextWord(rest)
+	if name, _, found := cutByte(below, ':'); found && isQualified(first) && isCapitals(name) {
+		return levelOfName(name)
+	}
+	// A first word with a capital begins a sentence: "Got ERROR from the server".
+	if string(first) == "PHP" || isCapitals(second) && first[0]-'A' >= 26 {
+		return levelOfName(bytes.TrimSuffix(second, []byte{':'}))
+	}
+	return noLevel
+}
+
+func isCapitals(word []byte) bool {
+	return len(word) > 3 && word[1] < 'a'
 }
 
 // isRedisProcess recognizes "812:M ".

@@ -58,7 +58,7 @@ func readWord(line []byte, at int) (w word) {
 	if !w.bracketed {
 		for ; w.end < len(line); w.end++ {
 			c := line[w.end]
-			if c == ' ' || c == '\t' || c == '|' || c == ',' || c == ']' || c == ':' && !insideName(line, at, w.end) {
+			if c == ' ' || c == '\t' || c == '|' || c == ',' || c == ']' && !insideTomcatName(line[at:w.end]) || c == ':' && !insideName(line, at, w.end) {
 				break
 			}
 		}
@@ -71,12 +71,21 @@ func readWord(line []byte, at int) (w word) {
 	return w
 }
 
+// insideTomcatName reports whether a word so far is a logger such as "o.a.c.C.[.[.[/].[shop]".
+func insideTomcatName(word []byte) bool { return bytes.Contains(word, []byte(".[")) }
+
 // insideName reports whether a colon belongs to the word that it is in, as in Store.java:10 or db::pool.
 func insideName(line []byte, start, colon int) bool {
 	if colon+1 == len(line) || levelOfName(line[start:colon]) != noLevel {
 		return false
 	}
-	return isDigit(line[colon+1]) || line[colon+1] == ':' || colon > start && line[colon-1] == ':' || line[colon+1] == '/'
+	if isDigit(line[colon+1]) || line[colon+1] == ':' || colon > start && line[colon-1] == ':' || line[colon+1] == '/' {
+		return true
+	}
+	// Loguru: "shop.db:connect:12 - "
+	place, rest := nextWord(line[colon+1:])
+	_, number, _ := cutByte(place, ':')
+	return isNumber(number) && hasPrefix(rest, "- ")
 }
 
 // skipSeparators passes over spaces with at most one mark among them.
@@ -157,8 +166,10 @@ func (h *textHeader) afterTime(line []byte, start, end int) int {
 		if inside := bytes.IndexByte(line[end:min(len(line), end+maxBracketed)], closer(opened[len(opened)-1])); inside >= 0 {
 			for rest := trimSpaces(line[end : end+inside]); len(rest) > 0; {
 				var w word
-				if w.text, rest = nextWord(rest); h.level == noLevel && levelOfName(w.text) != noLevel {
-					h.level = levelOfName(w.text)
+				w.text, rest = nextWord(rest)
+				if name, process, _ := cutByte(w.text, '/'); h.level == noLevel && levelOfName(name) != noLevel {
+					h.level = levelOfName(name)
+					h.place(word{text: process, bracketed: true}) // Celery: "ERROR/MainProcess"
 				} else if w.text = bytes.TrimSuffix(w.text, []byte{':'}); len(w.text) > 0 {
 					h.place(w)
 				}
@@ -228,6 +239,10 @@ func (h *textHeader) afterLevel(line []byte, at int) int {
 		return at
 	}
 	w := readWord(line, at)
+	if pid := readWord(line, w.next); w.bracketed && hasPrefix(line[pid.next:], "--- [") { // Spring Boot with tracing
+		h.other(w.text)
+		w = pid
+	}
 	if isNumber(w.text) && hasPrefix(line[w.next:], "--- [") { // Spring Boot
 		h.place(w)
 		w = readWord(line, w.next+len("--- "))
@@ -268,10 +283,16 @@ func isLogger(line []byte, w word, afterThread bool) bool {
 		return false
 	}
 	after := line[w.end:w.next]
-	if w.set && (after[0] != ':' && (afterThread || after[0] == '\t' || bytes.IndexByte(after, '-') < 0) || isQualified(w.text)) {
+	if w.set && (after[0] != ':' && (afterThread || after[0] == '\t' || bytes.IndexByte(after, '-') < 0) || isQualified(w.text) || endsInLineNumber(w.text)) {
 		// "java.io.IOException: full" is a message, and "http://..." no name.
 		return !bytes.HasSuffix(w.text, []byte("Exception")) && !bytes.HasSuffix(w.text, []byte("Error"))
 	}
 	return isQualified(w.text) && bytes.Count(w.text, []byte{'.'}) >= 2 && bytes.IndexByte(w.text, '/') < 0 &&
 		(afterThread || hasPrefix(line[w.next:], "[") || hasPrefix(w.text, "org.") || hasPrefix(w.text, "com."))
+}
+
+// endsInLineNumber recognizes "Store:42".
+func endsInLineNumber(name []byte) bool {
+	colon := bytes.LastIndexByte(name, ':')
+	return colon > 0 && isNumber(name[colon+1:]) && bytes.IndexByte(name, '/') < 0
 }
