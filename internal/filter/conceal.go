@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -73,12 +74,13 @@ func prefixLength(s spec, option, fallback string, most int) (int, error) {
 	return bits, nil
 }
 
-// concealing makes the step that runs conceal on some fields, or on all for "*".
+// concealing makes the step that runs conceal on some fields and their twins, or on all for "*".
 func concealing(fields []string, conceal func([]byte) []byte) step {
 	everywhere := slices.Contains(fields, "*")
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = record.ColumnName(field)
+	var names []string
+	for _, field := range fields {
+		name := record.ColumnName(field)
+		names = append(append(names, name), format.Twins(name)...)
 	}
 	return step{conceal: conceal, bind: func(row *record.Row) action {
 		var known memo[[]byte]

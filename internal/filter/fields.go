@@ -1,12 +1,14 @@
 package filter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -62,29 +64,35 @@ func compileRename(s spec) (step, error) {
 	}}, nil
 }
 
+// compileRemove also removes a field's twin where that holds the value, or it would live on there.
 func compileRemove(s spec) (step, error) {
-	return step{bind: eachField(s.fields(""), func(row *record.Row, slot record.Slot) error {
-		row.Remove(slot)
-		return nil
-	})}, nil
-}
-
-// eachField binds work to be done on every one of some fields. The first error is the step's.
-func eachField(fields []string, work func(*record.Row, record.Slot) error) func(*record.Row) action {
-	return func(row *record.Row) action {
-		var slots []record.Slot
-		for _, field := range fields {
-			slots = append(slots, row.Schema().Slot(field))
+	return step{bind: func(row *record.Row) action {
+		fields := slotsOf(row, s.fields(""))
+		twins := make([][]record.Slot, len(fields))
+		for i, field := range fields {
+			twins[i] = slotsOf(row, format.Twins(field.Name))
 		}
-		return func() (first error) {
-			for _, slot := range slots {
-				if err := work(row, slot); first == nil {
-					first = err
+		return func() error {
+			for i, field := range fields {
+				removed, _ := textOf(row, field)
+				row.Remove(field)
+				for _, twin := range twins[i] {
+					if text, _ := textOf(row, twin); len(removed) > 0 && bytes.Contains(text, removed) {
+						row.Remove(twin)
+					}
 				}
 			}
-			return first
+			return nil
 		}
+	}}, nil
+}
+
+func slotsOf(row *record.Row, fields []string) []record.Slot {
+	slots := make([]record.Slot, len(fields))
+	for i, field := range fields {
+		slots[i] = row.Schema().Slot(field)
 	}
+	return slots
 }
 
 func compileConvert(s spec) (step, error) {
@@ -100,18 +108,23 @@ func compileConvert(s spec) (step, error) {
 		}
 		columns = append(columns, column)
 	}
-	return step{columns: columns, bind: eachField(s.fields(""), func(row *record.Row, slot record.Slot) error {
-		text, ok := textOf(row, slot)
-		if !ok {
-			return nil
+	return step{columns: columns, bind: func(row *record.Row) action {
+		slots := slotsOf(row, s.fields(""))
+		return func() (first error) {
+			for _, slot := range slots {
+				text, present := textOf(row, slot)
+				if !present {
+					continue
+				}
+				if value, ok := convert(text, to); ok {
+					replace(row, slot, value)
+				} else if first == nil {
+					first = fmt.Errorf("%s is %.40q, which is not of type %s", slot.Name, text, to)
+				}
+			}
+			return first
 		}
-		value, ok := convert(text, to)
-		if !ok {
-			return fmt.Errorf("%s is %.40q, which is not of type %s", slot.Name, text, to)
-		}
-		replace(row, slot, value)
-		return nil
-	})}, nil
+	}}, nil
 }
 
 func convert(text []byte, to record.Type) (record.Value, bool) {

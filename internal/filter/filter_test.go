@@ -92,6 +92,16 @@ func TestFilters(t *testing.T) {
 		{`set | field=slow | expression=duration_ms > 100 | if=status == 200`, `{"status":200,"duration_ms":101}`, `{"extra":{"slow":true},"status":200,"duration_ms":101}`},
 		{`rename | field=who | to=user_name`, `{"who":"ann"}`, `{"user_name":"ann"}`},
 		{`remove | field=a, message`, `{"a":1,"b":2,"message":"m"}`, `{"extra":{"b":2}}`},
+		{`remove | field=user`, `{"user":"ann"}`, `{}`},
+		{`remove | field=user_name`, `{"user":"ann"}`, `{}`},
+		{`remove | field=user`, `{"user":"ann","user_name":"bob"}`, `{"user_name":"bob"}`},
+		{`remove | field=query`, `{"url":"https://a.example/x?key=1"}`, `{"path":"/x"}`},
+		{`remove | field=url`, `{"url":"https://a.example/x"}`, `{"path":"/x"}`},
+		{`rename | field=content | to=message`, `{"content":"m"}`, `{"message":"m"}`},
+		{`redact | field=query | pattern=key=\d`, `{"url":"https://a.example/?key=1"}`, `{"extra":{"url":"https://a.example/?[redacted]"},"path":"/","query":"[redacted]"}`},
+		{`redact | field=user | pattern=.+`, `{"user":"ann"}`, `{"extra":{"user":"[redacted]"},"user_name":"[redacted]"}`},
+		{`anonymize`, `{"id.orig_h":"192.0.2.9"}`, `{"extra":{"id_orig_h":"192.0.2.0"},"client_ip":"192.0.2.0"}`},
+		{"lookup | field=host | file=host,team\rweb1,a\r", `{"host":"web1"}`, `{"host":"web1","team":"a"}`},
 		{`convert | field=n | to=int`, `{"n":" 007"}`, `{"n":7}`},
 		{`convert | field=n | to=bool`, `{"n":"Yes"}`, `{"n":true}`},
 		{`convert | field=n | to=float`, `{"n":"soon"}`, `{"extra":{"n":"soon"}} failed: n is "soon", which is not of type float`},
@@ -110,6 +120,16 @@ func TestFilters(t *testing.T) {
 	} {
 		if got := apply(t, spec(c[0]), c[1]); got != c[2] {
 			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[2])
+		}
+	}
+}
+
+func TestUserAgentsAreKnownHoweverTheLogWritesSpaces(t *testing.T) {
+	const phone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.1 Mobile/15E148 Safari/604.1"
+	for _, space := range []string{" ", "+", "%20", "%2520"} {
+		got := apply(t, spec("user_agent"), `{"user_agent":"`+strings.ReplaceAll(phone, " ", space)+`"}`)
+		if !strings.HasSuffix(got, `"browser":"Safari","os":"iOS","device":"Mobile","is_bot":false}`) {
+			t.Error(got)
 		}
 	}
 }
@@ -154,6 +174,7 @@ func TestWrongFiltersAreRefusedBeforeTheBuild(t *testing.T) {
 		`regex | pattern=(a)`:                      `names no group`,
 		`redact | pattern=(`:                       `missing closing )`,
 		`anonymize | ipv4_bits=33`:                 `from 0 to 32`,
+		"lookup | field=a | file=a,b\n1,B\xfcro":   `line 2 is not UTF-8`,
 		`geoip | file=junk`:                        `.mmdb`,
 		"lookup | field=a | file=a,b\n1,2,3":       `has 3 values`,
 		"lookup | field=a | key=c | file=a,b\n1,2": `no column "c"`,

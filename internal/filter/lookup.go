@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -53,9 +54,12 @@ func compileLookup(s spec) (step, error) {
 // readTable returns a header and rows of its width, without the empty rows and the title that
 // spreadsheets leave.
 func readTable(file []byte) ([][]string, error) {
-	file, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
+	file, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), file)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf(`line %d is not UTF-8; save the file as "CSV UTF-8"`, bytes.Count(file, []byte{'\n'})+1)
+	}
+	if bytes.IndexByte(file, '\n') < 0 { // Excel's "CSV (Macintosh)"
+		file = bytes.ReplaceAll(file, []byte{'\r'}, []byte{'\n'})
 	}
 	reader := csv.NewReader(bytes.NewReader(file))
 	head := file[:min(len(file), 4096)]

@@ -157,6 +157,33 @@ func nameRules() []nameRule {
 	}
 }
 
+// Twins returns the other columns in which a format may store the same text as in the one called
+// name, whole or as a part: user for user_name, and url and request for query.
+func Twins(name string) (twins []string) {
+	if name == "path" || name == "query" {
+		twins = append(twins, "request")
+	}
+	standard := record.Standard()
+	for _, rule := range nameRules() {
+		if rule.col == record.At {
+			continue
+		}
+		for field := range strings.FieldsSeq(rule.copied) {
+			own := record.ColumnName(field)
+			for col, c := range standard {
+				switch {
+				case rule.columns()&(1<<col) == 0:
+				case c.Name == name:
+					twins = append(twins, own, bareName(own))
+				case bareName(own) == bareName(name):
+					twins = append(twins, c.Name)
+				}
+			}
+		}
+	}
+	return twins
+}
+
 // dialectSigns lists the fields that each dialect is known by.
 func dialectSigns() map[dialect]string {
 	return map[dialect]string{
