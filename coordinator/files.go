@@ -232,6 +232,9 @@ func (r *fileRun) sumUp() {
 			r.warner.warn("gave only rejects", message)
 		}
 	}
+	if r.summary.Lines > 0 {
+		r.doubtFilters()
+	}
 	for _, message := range r.failures.messages() {
 		r.Log.Warn(message)
 	}

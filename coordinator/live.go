@@ -139,6 +139,7 @@ func (db *database) describe(batch Batch) (_ *pb.Piece, err error) {
 	if grown := db.discover(base, context, head); !slices.Equal(base, grown) {
 		db.widen(base, grown, context, head)
 	}
+	db.doubtFilters()
 	return &pb.Piece{
 		Size: int64(len(batch.Text)), Lines: int64(format.CountLines(batch.Text)), Source: []byte(batch.Source),
 		Context: context.Encode(), Written: batch.Arrived.UnixMicro(), DefaultTime: true,

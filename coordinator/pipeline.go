@@ -87,6 +87,7 @@ type pipeline struct {
 
 	schemaMu sync.Mutex
 	schema   record.Schema
+	doubted  sync.Once
 }
 
 func startPipeline(r *recipe, sink sink, schema record.Schema, nextSeq int64) (*pipeline, error) {
@@ -146,6 +147,16 @@ func (p *pipeline) widen(base, grown record.Schema, context format.Context, head
 		grown = p.discover(p.schema, context, head)
 	}
 	p.schema = grown
+}
+
+// doubtFilters warns, once, of the names in conditions that are no columns. Call it when some
+// input has added its own.
+func (p *pipeline) doubtFilters() {
+	p.doubted.Do(func() {
+		for _, warning := range p.filters.Doubts(p.columns()) {
+			p.Log.Warn(warning)
+		}
+	})
 }
 
 // submit takes a job whole or not at all. Its context comes from within.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/filter"
 	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/parse"
 	"github.com/gangsaw/gangsaw/internal/record"
@@ -21,6 +22,7 @@ type recipe struct {
 	Options
 	plan     *pb.Plan
 	formats  *format.Set
+	filters  *filter.Chain
 	encoding string
 	// namedFormat is the format that every file is read as, or "" if each one's is detected.
 	namedFormat string
@@ -38,6 +40,7 @@ func newRecipe(options Options) (*recipe, error) {
 		return nil, err
 	}
 	r.formats, r.workers.New = program.Formats(), func() any { return program.NewWorker() }
+	r.filters = program.Filters()
 	if r.encoding, err = source.Encoding(s.Format.Encoding); err != nil {
 		return nil, err
 	}

@@ -109,6 +109,17 @@ func TestTheDatabaseRemembersSourcesAndSettings(t *testing.T) {
 	s.wantRows("select format from logs", "lines; lines; lines")
 }
 
+func TestAMisspeltFieldInAConditionIsWarnedOfOnce(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("a.log", requestLines(1, 3))
+	s.write("b.log", `{"queue":"mail"}`+"\n")
+	r := s.ok("build", "a.log", "b.log", inProcess, "--set=log.filters.0.type=drop", `--set=log.filters.0.if=stauts == 404 or queue == "x"`)
+	if r.wantStderr(`did you mean "status"?`); strings.Count(r.stderr, "which is no column") != 1 {
+		t.Errorf("warnings: %s", r.stderr)
+	}
+}
+
 func TestASecondWriterIsToldOrWaits(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

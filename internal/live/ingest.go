@@ -88,6 +88,9 @@ func (s *Service) take(r *http.Request, in *input, route route, body []byte) err
 	if err != nil {
 		return err
 	}
+	if context.Doubt != "" {
+		s.doubted.Do(func() { s.log.Warn("a posted body may have been misread: " + context.Doubt) })
+	}
 	parsed, rejected, err := tally(formats, context, text)
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ type Service struct {
 	syslog       *syslogServer
 	bodies       *semaphore.Weighted
 	formats      atomic.Pointer[format.Set]
+	doubted      sync.Once // A sender repeats its ways with every body.
 
 	// session is nil while the database cannot be opened. Only supervise changes it, and current.
 	session atomic.Pointer[coordinator.Session]
