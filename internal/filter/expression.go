@@ -126,6 +126,13 @@ func guardNull(comparison *ast.Node, operand ast.Node) {
 	}
 }
 
+func (e *expression) slots(row *record.Row) (slots []record.Slot) {
+	for _, name := range e.fields {
+		slots = append(slots, readSlot(row.Schema(), name))
+	}
+	return slots
+}
+
 // bind returns the expression's value for whatever record the row holds. It runs the program once
 // for each distinct combination of the fields that it reads.
 func (e *expression) bind(row *record.Row) func() (record.Value, error) {
@@ -133,12 +140,9 @@ func (e *expression) bind(row *record.Row) func() (record.Value, error) {
 		machine vm.VM
 		known   memo[record.Value]
 		key     []byte
-		slots   []record.Slot
+		slots   = e.slots(row)
 		env     = map[string]any{}
 	)
-	for _, name := range e.fields {
-		slots = append(slots, readSlot(row.Schema(), name))
-	}
 	evaluate := func(string) (record.Value, error) {
 		for i, slot := range slots {
 			env[e.fields[i]] = toGo(row.Lookup(slot))

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,8 +27,11 @@ func compileParse(s spec) (step, error) {
 			if !ok {
 				return nil
 			}
-			if err := parse(text); err != nil {
-				return fmt.Errorf("%s is not %s: %w", from.Name, name, err)
+			if name == "logfmt" {
+				text = fromFirstPair(text)
+			}
+			if err := parse(text, row.Get(record.At).Num); err != nil {
+				return fmt.Errorf("%s: %w", from.Name, err)
 			}
 			for col := range inner.Columns() {
 				row.Set(col, inner.Get(col))
@@ -36,6 +40,11 @@ func compileParse(s spec) (step, error) {
 			return nil
 		}
 	}}, err
+}
+
+// fromFirstPair passes over the words that lead a message, as in "[UFW BLOCK] IN=eth0".
+func fromFirstPair(text []byte) []byte {
+	return text[bytes.LastIndexAny(text[:bytes.IndexByte(text, '=')+1], " \t")+1:]
 }
 
 func compileRegex(s spec) (step, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,16 +40,22 @@ func compileSet(s spec) (step, error) {
 		}, nil
 	}
 	compiled, err := compileExpression(source)
-	return step{bind: func(row *record.Row) action {
-		slot, evaluate := row.Schema().Slot(field), compiled.bind(row)
+	if err != nil {
+		return step{}, err
+	}
+	return step{reads: compiled.fields, bind: func(row *record.Row) action {
+		slot, evaluate, operands := row.Schema().Slot(field), compiled.bind(row), compiled.slots(row)
+		isMissing := func(operand record.Slot) bool { return row.Lookup(operand).Type == record.Null }
 		return func() error {
 			value, err := evaluate()
 			if err == nil {
 				replace(row, slot, value)
+			} else if slices.ContainsFunc(operands, isMissing) {
+				return nil // As with any filter, a record that lacks the field is left alone.
 			}
 			return err
 		}
-	}}, err
+	}}, nil
 }
 
 func compileRename(s spec) (step, error) {

@@ -72,6 +72,8 @@ type step struct {
 	unless    bool // the step runs where its condition does not hold
 	// bind returns the step's work on whatever record the row holds.
 	bind func(row *record.Row) action
+	// reads are the fields that its expressions name.
+	reads []string
 	// columns are what it is known to add.
 	columns record.Schema
 	// conceal, if set, is what the step does to text. It runs on rejects too, and on a record for
@@ -152,7 +154,9 @@ func compile(s spec) (step, error) {
 	compiled, err := k.compile(s)
 	compiled.name = s.GetName()
 	if condition := s.option("if", ""); err == nil && condition != "" {
-		compiled.condition, err = compileCondition(condition)
+		if compiled.condition, err = compileCondition(condition); err == nil {
+			compiled.reads = slices.Concat(compiled.condition.fields, compiled.reads)
+		}
 	}
 	return compiled, err
 }
@@ -166,7 +170,7 @@ func (c *Chain) Columns() record.Schema {
 	return columns
 }
 
-// Doubts returns a warning for each field that a condition reads and that neither has a column nor
+// Doubts returns a warning for each field that an expression reads and that neither has a column nor
 // is taken away by a filter. A misspelt name would otherwise be silently NULL.
 func (c *Chain) Doubts(schema record.Schema) (warnings []string) {
 	var known []string
@@ -181,10 +185,7 @@ func (c *Chain) Doubts(schema record.Schema) (warnings []string) {
 		}
 	}
 	for i, s := range c.steps {
-		if s.condition == nil {
-			continue
-		}
-		for _, field := range s.condition.fields {
+		for _, field := range s.reads {
 			if !slices.Contains(known, record.ColumnName(field)) && !slices.Contains(known, field) {
 				warnings = append(warnings, fmt.Sprintf("%sfilter %s reads %q, which is no column; %s",
 					c.filters[i].GetWhere(), s.name, field, fault.Suggest(field, known)))

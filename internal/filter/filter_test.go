@@ -55,7 +55,7 @@ func apply(t *testing.T, f *pb.Filter, line string) (got string) {
 	json, _ := set.Find("json")
 	stage, parse := chain.Bind(row), set.EntryParser(json, row)
 	for range 2 {
-		if err := parse([]byte(line)); err != nil {
+		if err := parse([]byte(line), 0); err != nil {
 			t.Fatal(err)
 		}
 		result := "dropped"
@@ -107,6 +107,11 @@ func TestFilters(t *testing.T) {
 		{`convert | field=n | to=float`, `{"n":"soon"}`, `{"extra":{"n":"soon"}} failed: n is "soon", which is not of type float`},
 		{`json`, `{"message":"{\"msg\":\"hi\",\"a\":{\"b\":1}}"}`, `{"extra":{"a_b":1},"message":"hi"}`},
 		{`kv`, `{"message":"status=404 k=\"a b\""}`, `{"extra":{"k":"a b"},"status":404,"message":"status=404 k=\"a b\""}`},
+		{`kv`, `{"message":"[UFW BLOCK] IN=eth0 DF"}`, `{"extra":{"in":"eth0","df":true},"message":"[UFW BLOCK] IN=eth0 DF"}`},
+		{`kv`, `{"time":"2025-03-10T10:00:09Z","message":"time=\"Mar 10 10:00:00\" msg=m"}`, `{"time":"2025-03-10T10:00:00Z","message":"m"}`},
+		{`set | field=kb | expression=bytes / 1024`, `{"pid":1}`, `{"pid":1}`},
+		{`set | field=kb | expression=size / 1024`, `{"size":"x"}`, `{"extra":{"size":"x"}} failed: invalid operation: string / int`},
+		{`user_agent`, `{"user_agent":"kube-probe/1.29"}`, `{"user_agent":"kube-probe/1.29","device":"Bot","is_bot":true}`},
 		{`regex | pattern=port (?P<port>\d+)( as (?P<user_name>\w+))?`, `{"message":"port 22"}`, `{"extra":{"port":22},"message":"port 22"}`},
 		{`redact | pattern=\d{8}`, `{"message":"a 12345678","card":12345678,"pid":12345678}`, `{"extra":{"card":"[redacted]","pid":"[redacted]"},"message":"a [redacted]"}`},
 		{`redact | field=message | pattern=(pw=)\S+ | with=${1}x | if=n > 1`, `{"message":"pw=a","n":"s"}`, `{"extra":{"n":"s"},"message":"pw=x"} failed: invalid operation: string > int`},
@@ -187,11 +192,12 @@ func TestWrongFiltersAreRefusedBeforeTheBuild(t *testing.T) {
 }
 
 func TestMisspeltFieldIsDoubted(t *testing.T) {
-	chain, err := filter.Compile([]*pb.Filter{spec(`drop | if=stauts > 1 or secret == "" or line > 1`), spec(`remove | field=secret`)}, formats(t))
+	chain, err := filter.Compile([]*pb.Filter{spec(`drop | if=stauts > 1 or secret == "" or line > 1`), spec(`remove | field=secret`), spec(`set | field=a | expression=byts`)}, formats(t))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.Join(chain.Doubts(record.Standard()), "\n"); got != `filter f reads "stauts", which is no column; did you mean "status"?` {
+	if got := strings.Join(chain.Doubts(record.Standard()), "\n"); got != `filter f reads "stauts", which is no column; did you mean "status"?`+"\n"+
+		`filter f reads "byts", which is no column; did you mean "bytes"?` {
 		t.Error(got)
 	}
 }

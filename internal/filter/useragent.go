@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,9 +25,19 @@ func compileUserAgent(s spec) (step, error) {
 			text = spaces.Replace(text)
 		}
 		agent := parser().Parse(text)
+		device, isBot := agent.Device().String(), agent.IsBot() || admitsToBeingABot(text)
+		if isBot {
+			device = "Bot"
+		}
 		return []record.Value{
-			textOrNull(agent.Browser().String()), textOrNull(agent.OS().String()),
-			textOrNull(agent.Device().String()), record.BoolValue(agent.IsBot()),
+			textOrNull(agent.Browser().String()), textOrNull(agent.OS().String()), textOrNull(device), record.BoolValue(isBot),
 		}, nil
 	}), nil
+}
+
+// admitsToBeingABot catches those that the library does not know by name. No browser gives a URL.
+func admitsToBeingABot(agent string) bool {
+	agent = strings.ToLower(agent)
+	signs := []string{"http://", "https://", "bot/", "crawl", "spider", "scanner", "probe", "healthcheck", "wget/", "zgrab"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(agent, sign) })
 }

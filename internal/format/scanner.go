@@ -134,9 +134,12 @@ var errTooLong = errors.New("entry is longer than the limit")
 func IsTooLong(reason error) bool { return errors.Is(reason, errTooLong) }
 
 // EntryParser returns a function that reads one entry of a format that needs no context into row.
-func (s *Set) EntryParser(f *Format, row *record.Row) func(entry []byte) error {
-	p := f.newParser(s.newEnv(&Context{Format: f.Name}, row))
-	return func(entry []byte) error {
+// A time with no year is dated by written, in microseconds since 1970.
+func (s *Set) EntryParser(f *Format, row *record.Row) func(entry []byte, written int64) error {
+	context := &Context{Format: f.Name}
+	p := f.newParser(s.newEnv(context, row))
+	return func(entry []byte, written int64) error {
+		context.Written = written / microsPerSecond
 		row.Reset()
 		if entry = trimLineEnd(entry); isBlank(entry) {
 			return nil
