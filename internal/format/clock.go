@@ -96,14 +96,8 @@ func (c *clock) scan(text []byte, s *stamp) (length int) {
 
 // resolve places a stamp, which was read from text, on the time line.
 func (c *clock) resolve(s *stamp, text []byte) int64 {
-	if s.eitherOrder && c.context.SwapDayAndMonth {
-		s.day, s.month = s.month, s.day
-	}
-	if s.eitherOrder || s.swapped {
-		c.seen.eitherOrder, c.seen.swapped = true, c.seen.swapped || s.swapped
-	}
-	if s.order != byLayout {
-		c.seen.noteOrder(s, text)
+	if s.eitherOrder || s.order != byLayout {
+		c.settleOrder(s, text)
 	}
 	if s.year == 0 {
 		s.year = c.inferYear(s.month, s.day)
@@ -130,6 +124,24 @@ func (c *clock) resolve(s *stamp, text []byte) int64 {
 		offset = d.after
 	}
 	return wall - offset*microsPerSecond
+}
+
+// settleOrder reads a date of three numbers as the rest of its file shows, and notes what it shows itself.
+func (c *clock) settleOrder(s *stamp, text []byte) {
+	if s.order == nothingIsShown && c.context.YearLast {
+		if other := numbersBeforeYear(s.year%100, s.month, fullYear(s.day), s.separator); other.valid() {
+			s.date = other
+		}
+	}
+	if s.eitherOrder && c.context.SwapDayAndMonth {
+		s.day, s.month = s.month, s.day
+	}
+	seen := &c.seen
+	seen.eitherOrder = seen.eitherOrder || s.eitherOrder || s.order == nothingIsShown
+	seen.swapped, seen.yearLast = seen.swapped || s.swapped, seen.yearLast || s.shortYearLast
+	if s.order != byLayout {
+		seen.noteOrder(s, text)
+	}
 }
 
 func lookUpDay(year, month, dayOfMonth int, zone *time.Location) day {

@@ -61,14 +61,21 @@ func (p *accessParser) parse(line []byte) error {
 	if !ok {
 		return errNoAccessTime
 	}
-	if !hasPrefix(rest, `] "`) {
-		return errNoRequest
+	escapes, usual := bytes.IndexByte(rest, '\\') >= 0, hasPrefix(rest, `] "`)
+	var request, tail []byte
+	if ok = usual; ok {
+		request, tail, ok = p.requestAndStatus(rest[3:], escapes)
 	}
-	rest = rest[3:]
-	escapes := bytes.IndexByte(rest, '\\') >= 0
-	request, tail, ok := p.requestAndStatus(rest, escapes)
 	if !ok {
-		return errNoStatus
+		switch request, tail, ok = p.looseRequestAndStatus(rest); {
+		case !ok && usual:
+			return errNoStatus
+		case !ok:
+			return errNoRequest
+		case !usual:
+			at, _ := p.clock.leading(line[len(who)+1:])
+			row.SetInt(record.At, at)
+		}
 	}
 	if escapes {
 		setRequest(row, unescape(row, request), request)
@@ -123,6 +130,38 @@ func (p *accessParser) requestAndStatus(text []byte, escapes bool) (request, tai
 	}
 }
 
+// looseRequestAndStatus reads what follows the time in formats that were edited by hand: more
+// spaces, a host before the request, no quotes around it, or quotes around the numbers.
+func (p *accessParser) looseRequestAndStatus(text []byte) (request, tail []byte, ok bool) {
+	if text, ok = bytes.CutPrefix(text, []byte("] ")); !ok {
+		return nil, nil, false
+	}
+	text = trimLeadingSpaces(text)
+	first, rest := nextWord(text)
+	if hasPrefix(rest, `"`) && first[0] != '"' && bytes.IndexByte(first, '.') > 0 && !isAddress(first) {
+		p.row.SetText(record.Vhost, first)
+		text = rest
+	}
+	if hasPrefix(text, `"`) {
+		request, rest = quotedField(text[1:], true)
+	} else {
+		var protocol []byte
+		_, rest = nextWord(rest)
+		if protocol, rest = nextWord(rest); !isProtocol(protocol) {
+			return nil, nil, false
+		}
+		request = trimSpaces(text[:len(text)-len(rest)])
+	}
+	numbers := p.row.Scratch(len(rest) + 2)
+	for range 2 {
+		var number []byte
+		number, rest = nextWord(trimLeadingSpaces(rest))
+		numbers = append(append(numbers, ' '), bytes.Trim(number, `"`)...)
+	}
+	_, ok = p.statusAndSize(numbers)
+	return request, rest, ok
+}
+
 func nextQuote(text []byte, escapes bool) int {
 	if escapes {
 		return closingQuote(text)
@@ -167,6 +206,10 @@ func spacedCount(text []byte) (count int64, rest []byte, ok bool) {
 func (p *accessParser) who(text []byte) bool {
 	row := p.row
 	first, rest := clientList(text)
+	if hasPrefix(rest, "| ") { // docker compose logs
+		row.Put(p.named.slot(row, []byte("container")), record.TextValue(first))
+		first, rest = clientList(rest[len("| "):])
+	}
 	second, afterSecond := clientList(rest)
 	// Only the user can hold spaces, so with four words or more the second tells what the first is.
 	if address, _ := splitPort(second); bytes.IndexByte(afterSecond, ' ') >= 0 && (isAddress(address) || isList(second) || hasPrefix(afterSecond, "- ")) {

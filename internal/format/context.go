@@ -19,6 +19,8 @@ type Context struct {
 	// Separator parts the fields of CSV, and Title is the lines above its header.
 	Separator byte     `json:"separator,omitempty"`
 	Title     [][]byte `json:"title,omitempty"`
+	// TimeColumn is the place, from 1, of the time in CSV whose header does not say which it is.
+	TimeColumn int `json:"time_column,omitempty"`
 	// Live marks syslog from the network: see LiveSyslog.
 	Live bool `json:"live,omitempty"`
 
@@ -35,6 +37,8 @@ type Context struct {
 	Autumn int64 `json:"autumn,omitempty"`
 	// SwapDayAndMonth says that 03/04/2025 is in April, and 03-04-2025 in March.
 	SwapDayAndMonth bool `json:"swap_day_and_month,omitempty"`
+	// YearLast says that 10/11/25 is in 2025.
+	YearLast bool `json:"year_last,omitempty"`
 
 	// Doubt is a warning for the user about a guess that Open had to make. It is not sent or stored.
 	Doubt string `json:"-"`

@@ -51,6 +51,9 @@ func (p *csvParser) useHeader(header []byte, separator byte) {
 		p.cells = append(p.cells, []byte("Message"))
 	}
 	p.name(p.cells)
+	if place := p.context.TimeColumn; place > 0 && place <= len(p.columns) {
+		p.columns[place-1].knownName = knownNames()["loggedat"] // a time that keeps its own column too
+	}
 }
 
 func (p *csvParser) parse(entry []byte) error {

@@ -39,6 +39,7 @@ func findHeader(head []byte, separators string, env *env) {
 		if cells, err = splitCells(cells[:0], env.row, line, separator); err == nil && len(cells) > 1 && mayBeNames(cells) &&
 			headsRows(line, cells, separator, rest, env) {
 			env.context.Header, env.context.Separator = bytes.Clone(line), separator
+			env.context.TimeColumn = unnamedTime(rest, env)
 			for _, line := range title {
 				env.context.Title = append(env.context.Title, bytes.Clone(line))
 			}
@@ -116,6 +117,21 @@ func headsRows(header []byte, names [][]byte, separator byte, below []byte, env 
 		}
 	}
 	return telling && fitting >= others && (fitting > 0 || namesTime(p.columns))
+}
+
+// unnamedTime returns the place, from 1, of the first cell with a date and time in the first row of
+// text. It returns 0 if there is none, or if the header has a well-known name for the time.
+func unnamedTime(text []byte, env *env) int {
+	p := newCSVParser(env, "")
+	if text = bytes.TrimLeft(text, "\r\n"); namesTime(p.columns) {
+		return 0
+	}
+	length, _ := entryLength(p, text)
+	cells, _ := splitCells(nil, env.row, trimLineEnd(text[:length]), p.separator)
+	return 1 + slices.IndexFunc(cells, func(cell []byte) bool {
+		_, length := scanStamp(cell)
+		return length > 0 && length == len(cell)
+	})
 }
 
 func namesTime(columns []*namedField) bool {

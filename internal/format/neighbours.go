@@ -10,7 +10,7 @@ type sightings struct {
 	text                        []byte // the last stamp, as written
 	nearAutumn                  bool   // it lay within hours of a repeated hour
 	local, eitherOrder, swapped bool
-	orderSettled                bool
+	orderSettled, yearLast      bool
 	guessed                     stamp // one whose text does not show the order of its numbers
 	guessedText                 string
 	unreadText                  string // the first field with a time's name that held none

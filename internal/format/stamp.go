@@ -17,6 +17,10 @@ type date struct {
 	eitherOrder, swapped bool
 	// order says how far the text shows which number is which.
 	order orderShown
+	// separator is that of a date in which nothingIsShown. shortYearLast marks one such as 3/4/25 or
+	// 03/24/25, which shows where its file puts the year.
+	separator     byte
+	shortYearLast bool
 	// yearMayFollow marks the layout of ctime, and compact a date with no separators.
 	yearMayFollow, compact bool
 }
@@ -162,28 +166,35 @@ func (c *cursor) separatedDate(d *date, first, firstDigits int) bool {
 		*d = date{year: first, month: second, day: third}
 		return first > 0 && digits <= 2
 	case digits == 2 && !named && firstDigits == 2 && separator != '.' && second <= 12:
-		*d = date{year: fullYear(first), month: second, day: third, order: nothingIsShown}
+		*d = date{year: fullYear(first), month: second, day: third, order: nothingIsShown, separator: separator}
 		return true
 	case digits == 2:
 		third = fullYear(third)
 	case digits != 4 || third == 0:
 		return false
 	}
-	*d = date{year: third, month: second, day: first}
-	if !named {
-		if separator == '/' {
-			d.month, d.day = d.day, d.month
-		}
-		if d.swapped = d.month > 12; d.swapped {
-			d.month, d.day = d.day, d.month
-		}
-		if d.eitherOrder = d.day <= 12; !d.eitherOrder {
-			d.order = byHighDay
-		} else if separator != '.' {
-			d.order = dayUnshown
-		}
+	if *d = (date{year: third, month: second, day: first}); !named {
+		*d = numbersBeforeYear(first, second, third, separator)
+		d.shortYearLast = digits == 2 && separator != '.'
 	}
 	return true
+}
+
+// numbersBeforeYear reads the month first before a slash and the day first otherwise, if it can.
+func numbersBeforeYear(first, second, year int, separator byte) date {
+	d := date{year: year, month: second, day: first}
+	if separator == '/' {
+		d.month, d.day = d.day, d.month
+	}
+	if d.swapped = d.month > 12; d.swapped {
+		d.month, d.day = d.day, d.month
+	}
+	if d.eitherOrder = d.day <= 12; !d.eitherOrder {
+		d.order = byHighDay
+	} else if separator != '.' {
+		d.order = dayUnshown
+	}
+	return d
 }
 
 // fullYear reads a year of two digits as POSIX does.

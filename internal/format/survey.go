@@ -27,6 +27,10 @@ func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
 		}
 	}
 	seen := scanner.env.seen()
+	if seen.yearLast && !context.YearLast {
+		context.YearLast = true
+		return s.surveyTimes(context, head, file)
+	}
 	context.SwapDayAndMonth = seen.swapped
 	context.Doubt = cmp.Or(doubtAboutLines(context.Format, head), seen.doubtAboutTimes(context.Format, timed))
 	if seen.local {

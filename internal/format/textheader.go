@@ -103,7 +103,7 @@ func skipSeparators(line []byte, at int) int {
 
 // levelOfWord is strict with a word that could be the first of a sentence.
 func levelOfWord(w word) level {
-	if len(w.text) < 3 || !w.bracketed && !w.set && w.text[1] >= 'a' {
+	if len(w.text) < 3 || !w.bracketed && !w.set && w.next-w.end < 3 && w.text[1] >= 'a' {
 		return noLevel
 	}
 	return levelOfName(w.text)
