@@ -29,7 +29,9 @@ func (s *stream) receiveChunk(ctx context.Context) error {
 	}
 	began := time.Now()
 	chunk := new(pb.Chunk)
-	chunk.Text, err = s.body(header, buffer, chunk)
+	s.expecting.Store(true)
+	chunk.Text, err = s.wire.ReceiveBody(header, buffer, chunk)
+	s.expecting.Store(false)
 	reply := &pb.Header{Kind: pb.Header_KIND_RESULT, Ticket: header.Ticket, ReceiveMicros: time.Since(began).Microseconds()}
 	if err == nil {
 		err = s.processors.Acquire(ctx, 1)

@@ -11,7 +11,6 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/gangsaw/gangsaw/internal/parse"
 	"github.com/gangsaw/gangsaw/internal/wire"
@@ -149,15 +148,9 @@ func (s *stream) header(kind pb.Header_Kind) (*pb.Header, error) {
 	return header, err
 }
 
-func (s *stream) body(header *pb.Header, buffer []byte, message proto.Message) ([]byte, error) {
-	s.expecting.Store(true)
-	defer s.expecting.Store(false)
-	return s.wire.ReceiveBody(header, buffer, message)
-}
-
 func (s *stream) compile(header *pb.Header) error {
-	plan := new(pb.Plan)
-	_, err := s.body(header, make([]byte, wire.BodySize(header)), plan)
+	plan, err := s.wire.ReceivePlan(header)
+	s.expecting.Store(false)
 	if err != nil {
 		return err
 	}

@@ -216,10 +216,12 @@ type Filter struct {
 	Name    string            `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Type    string            `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
 	Options map[string]string `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The content of the file that it looks values up in.
+	// The content of the file that it looks values up in. It is left out on the wire.
 	File []byte `protobuf:"bytes,4,opt,name=file,proto3" json:"file,omitempty"`
 	// The place in the profile, to put before a message.
-	Where         string `protobuf:"bytes,5,opt,name=where,proto3" json:"where,omitempty"`
+	Where string `protobuf:"bytes,5,opt,name=where,proto3" json:"where,omitempty"`
+	// On the wire, the files follow the plan as its message's text, in order. This is the length of each.
+	FileSize      uint64 `protobuf:"varint,6,opt,name=file_size,json=fileSize,proto3" json:"file_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +289,13 @@ func (x *Filter) GetWhere() string {
 		return x.Where
 	}
 	return ""
+}
+
+func (x *Filter) GetFileSize() uint64 {
+	if x != nil {
+		return x.FileSize
+	}
+	return 0
 }
 
 // Column is a column beside the standard ones.
@@ -995,13 +1004,14 @@ const file_parse_proto_rawDesc = "" +
 	"\vtime_layout\x18\x05 \x01(\tR\n" +
 	"timeLayout\x12\x1f\n" +
 	"\ventry_start\x18\x06 \x01(\tR\n" +
-	"entryStart\"\xd1\x01\n" +
+	"entryStart\"\xee\x01\n" +
 	"\x06Filter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x129\n" +
 	"\aoptions\x18\x03 \x03(\v2\x1f.gangsaw.v1.Filter.OptionsEntryR\aoptions\x12\x12\n" +
 	"\x04file\x18\x04 \x01(\fR\x04file\x12\x14\n" +
-	"\x05where\x18\x05 \x01(\tR\x05where\x1a:\n" +
+	"\x05where\x18\x05 \x01(\tR\x05where\x12\x1b\n" +
+	"\tfile_size\x18\x06 \x01(\x04R\bfileSize\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"0\n" +

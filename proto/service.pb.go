@@ -32,7 +32,7 @@ type Header_Kind int32
 
 const (
 	Header_KIND_UNSPECIFIED Header_Kind = 0
-	// From the coordinator: a Plan.
+	// From the coordinator: a Plan without its look-up files, and then those files.
 	Header_KIND_PLAN Header_Kind = 1
 	// From the coordinator: a Chunk without its text, and then that text.
 	Header_KIND_CHUNK Header_Kind = 2

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/gangsaw/gangsaw/internal/cluster"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
@@ -143,11 +141,7 @@ func (p *Pool) launch() error {
 	}
 	p.credentials = credentials
 	if len(l.children)+len(l.listed)+len(l.seeds) > 0 {
-		// The zero plan encodes to nothing, and must still count as a plan.
-		p.plan, err = proto.MarshalOptions{}.MarshalAppend([]byte{}, p.options.Plan)
-	}
-	if len(p.plan) > wire.MaxBodyBytes {
-		err = fault.Usagef("the filters' look-up files hold %d bytes, and parse servers take at most %d; use smaller ones", len(p.plan), wire.MaxBodyBytes)
+		p.plan, err = wire.NewPlan(p.options.Plan)
 	}
 	if err == nil && l.workers > 0 {
 		err = p.startWorkers(l.workers)

@@ -87,7 +87,7 @@ func (l *link) listen(ctx context.Context) {
 }
 
 func (l *link) send(ctx context.Context, ready <-chan (<-chan *task)) error {
-	err := l.stream.Send(wire.Message{Header: &pb.Header{Kind: pb.Header_KIND_PLAN}, Proto: l.pool.plan})
+	err := l.stream.SendPlan(l.pool.plan)
 	var outbox <-chan *task
 	for err == nil {
 		select {

@@ -40,7 +40,7 @@ type Pool struct {
 	options Options
 	// These are set by launch, and then only read.
 	credentials wire.Credentials
-	plan        []byte
+	plan        *wire.Plan
 
 	// life ends with Close, or with the first error that no other server can make up for.
 	life      context.Context

@@ -68,13 +68,19 @@ func (s *Stream) Received() int64 { return s.received.Load() }
 
 // Send fills in the header's sizes and checksum, and sends the message. The body is not copied: it
 // must stay as it is until the peer has answered or the connection is closed.
-func (s *Stream) Send(m Message) error {
-	m.Header.ProtoSize, m.Header.TextSize = uint64(len(m.Proto)), uint64(len(m.Text))
+func (s *Stream) Send(m Message) error { return s.send(m, m.Text) }
+
+func (s *Stream) send(m Message, text ...[]byte) error {
+	m.Header.ProtoSize, m.Header.TextSize = uint64(len(m.Proto)), 0
+	for _, part := range text {
+		m.Header.TextSize += uint64(len(part))
+	}
+	body := append([][]byte{m.Proto}, text...)
 	if err := checkSize(m.Header); err != nil {
 		return err
 	}
 	if !m.SkipChecksum {
-		m.Header.Checksum = proto.Uint64(checksum(m.Proto, m.Text))
+		m.Header.Checksum = proto.Uint64(checksum(body))
 	}
 	if err := s.frames.SendMsg(&pb.Frame{Part: &pb.Frame_Header{Header: m.Header}}); err != nil {
 		return err
@@ -83,7 +89,7 @@ func (s *Stream) Send(m Message) error {
 	if m.Compress {
 		frame = compressedFrame
 	}
-	for _, part := range [][]byte{m.Proto, m.Text} {
+	for _, part := range body {
 		for data := range slices.Chunk(part, s.frameBytes) {
 			if err := s.frames.SendMsg(frame(data)); err != nil {
 				return err
@@ -124,7 +130,7 @@ func (s *Stream) ReceiveBody(header *pb.Header, buffer []byte, message proto.Mes
 	}
 	encoded, text := buffer[:header.ProtoSize], buffer[header.ProtoSize:]
 	optional := header.Kind == pb.Header_KIND_CHUNK && header.Checksum == nil
-	if !optional && header.GetChecksum() != checksum(encoded, text) {
+	if !optional && header.GetChecksum() != xxh3.Hash(buffer) {
 		return nil, fmt.Errorf("%w: its checksum is wrong", ErrMalformed)
 	}
 	if err := proto.Unmarshal(encoded, message); err != nil {
@@ -144,12 +150,10 @@ func checkSize(header *pb.Header) error {
 	return nil
 }
 
-func checksum(encoded, text []byte) uint64 {
-	if len(text) == 0 {
-		return xxh3.Hash(encoded)
-	}
+func checksum(body [][]byte) uint64 {
 	var hash xxh3.Hasher
-	_, _ = hash.Write(encoded)
-	_, _ = hash.Write(text)
+	for _, part := range body {
+		_, _ = hash.Write(part)
+	}
 	return hash.Sum64()
 }

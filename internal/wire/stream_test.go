@@ -92,3 +92,31 @@ func TestTextIsNotCopiedOnItsWayOut(t *testing.T) {
 		t.Errorf("gRPC got a copy (%v)", err)
 	}
 }
+
+func TestAPlanArrivesWholeAndItsFilesAreNotEncoded(t *testing.T) {
+	want := &pb.Plan{Zone: "UTC", Filters: []*pb.Filter{
+		{Name: "a", Type: "geoip", Where: "web.cfg:1: ", File: bytes.Repeat([]byte("a"), 1000), FileSize: 1000},
+		{Name: "b", Type: "drop", Options: map[string]string{"if": "true"}},
+		{Name: "c", Type: "lookup", File: []byte("ccc"), FileSize: 3},
+	}}
+	plan, err := NewPlan(want)
+	if err != nil || len(plan.encoded) > 100 || &plan.files[0][0] != &want.Filters[0].File[0] {
+		t.Fatalf("the files were copied, or: %v", err)
+	}
+	carry := func() (*pb.Plan, error) {
+		s := &Stream{frames: new(tape), frameBytes: 300}
+		sendErr := s.SendPlan(plan)
+		header, err := s.ReceiveHeader()
+		if err = errors.Join(sendErr, err); err != nil {
+			t.Fatal(err)
+		}
+		return s.ReceivePlan(header)
+	}
+	if got, err := carry(); err != nil || !proto.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	plan.files = plan.files[:2]
+	if _, err := carry(); !errors.Is(err, ErrMalformed) {
+		t.Errorf("with a file missing: %v", err)
+	}
+}
