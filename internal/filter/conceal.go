@@ -114,7 +114,7 @@ func concealing(fields []string, conceal func([]byte) []byte) step {
 				}
 				if hidden := hide(row.Get(col)); hidden.Type != record.Null {
 					row.Clear(col)
-					row.Put(record.Slot{Name: row.Schema()[col].Name, Mapped: record.NoCol, Own: col}, hidden)
+					row.Put(record.Slot{Name: row.Schema()[col].Name, Own: col}, hidden)
 				}
 			}
 			return nil

@@ -115,7 +115,7 @@ func replace(row *record.Row, slot record.Slot, v record.Value) {
 // readSlot is Schema.Slot for reading, where source, line and format are the columns themselves.
 func readSlot(schema record.Schema, field string) record.Slot {
 	if col := schema.Index(field); col != record.NoCol {
-		return record.Slot{Name: field, Mapped: record.NoCol, Own: col}
+		return record.Slot{Name: field, Own: col}
 	}
 	return schema.Slot(field)
 }

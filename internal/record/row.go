@@ -105,12 +105,11 @@ func (r *Row) Columns() iter.Seq[Col] {
 	}
 }
 
-// Put stores a field's value in the first of the slot's columns that is free and that it fits,
+// Put stores a field's value in the slot's column if that is free and the value fits it,
 // and otherwise among the extras. No value but Null is dropped.
 func (r *Row) Put(slot Slot, v Value) {
 	switch {
 	case v.Type == Null:
-	case slot.Mapped != NoCol && !r.Has(slot.Mapped) && r.Set(slot.Mapped, v):
 	case slot.Own != NoCol && !r.Has(slot.Own) && r.Set(slot.Own, v):
 	default:
 		r.Extras = append(r.Extras, Field{slot.Name, v})

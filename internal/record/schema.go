@@ -139,18 +139,14 @@ func (s Schema) Index(name string) Col {
 
 // Slot says where the values of one field go. A parser resolves each field once, not once a line.
 type Slot struct {
-	Name   string // as ColumnName gives it; the key in extra
-	Mapped Col    // the standard column that the format maps the field onto, or NoCol
-	Own    Col    // the column called Name, or NoCol
+	Name string // as ColumnName gives it; the key in extra
+	Own  Col    // the column called Name, or NoCol
 }
 
 // Slot resolves a field, named as the log writes it.
-func (s Schema) Slot(field string) Slot { return s.MappedSlot(field, NoCol) }
-
-// MappedSlot resolves a field that is the format's own name for a standard column.
-func (s Schema) MappedSlot(field string, standard Col) Slot {
+func (s Schema) Slot(field string) Slot {
 	name := ColumnName(field)
-	return Slot{Name: name, Mapped: standard, Own: s.Index(name)}
+	return Slot{Name: name, Own: s.Index(name)}
 }
 
 // ColumnName turns a field's name into its column's: lower case, each run of other characters than
