@@ -1,0 +1,68 @@
+// Values as people read them.
+
+import { ExactNumber } from "./api.js";
+import { isTime, showTime } from "./time.js";
+
+/** @param {number} number @param {number} [places] @returns {string} */
+export function grouped(number, places = 0) {
+  return number.toLocaleString("en-US", { maximumFractionDigits: places });
+}
+
+/** @param {number} number @returns {string} as "12.3K" */
+export function compact(number) {
+  return number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+}
+
+/** @param {number} count @param {string} noun @returns {string} */
+export function counted(count, noun) {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} size @returns {string} */
+export function bytes(size) {
+  const units = ["B", "kB", "MB", "GB", "TB", "PB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  return `${grouped(size / 1000 ** power, 1)} ${units[power]}`;
+}
+
+/** @param {number} length in milliseconds @returns {string} */
+export function duration(length) {
+  const units = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000]];
+  const [unit, size] = units.find(([, least]) => length >= least) ?? ["ms", 1];
+  return `${grouped(length / size, length < 1 ? 3 : 1)} ${unit}`;
+}
+
+/** @param {string} text @returns {string} with the characters that hide or reorder text spelled out */
+export function visible(text) {
+  return text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (character) => `\\u{${character.charCodeAt(0).toString(16)}}`);
+}
+
+/** @param {*} value @returns {boolean} */
+export function isNumber(value) {
+  return typeof value === "number" || value instanceof ExactNumber;
+}
+
+const byKind = {
+  measure: grouped,
+  count: grouped,
+  bytes,
+  percent: (share) => `${share.toFixed(1)}%`,
+  milliseconds: duration,
+  seconds: (length) => duration(1000 * length),
+};
+
+/** @param {*} value @param {string} [kind] the kind of a report's column @returns {string} */
+export function showValue(value, kind) {
+  if (value === null || value === undefined) return "–";
+  if (value === "") return '""';
+  if (typeof value === "number" && byKind[kind]) return byKind[kind](value);
+  if (isTime(value)) return showTime(value, kind === "exact" ? 6 : 0);
+  return visible(typeof value === "object" && !isNumber(value) ? JSON.stringify(value) : String(value));
+}
+
+/** @param {string} field @param {*} value @returns {"bad" | "warn" | ""} the class that a value is coloured by */
+export function alarm(field, value) {
+  if (field === "status") return /^5\d\d$/.test(value) ? "bad" : /^4\d\d$/.test(value) ? "warn" : "";
+  if (field === "level") return value === "error" || value === "fatal" ? "bad" : value === "warn" ? "warn" : "";
+  return "";
+}

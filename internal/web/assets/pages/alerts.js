@@ -1,0 +1,41 @@
+// Alerts: how each rule stands, and the notices that went out.
+
+import { h } from "../lib/dom.js";
+import { visible } from "../lib/format.js";
+import { badge, card, empty, snippet } from "../parts/card.js";
+import { columnsOf, drawTable } from "../parts/table.js";
+import { watching } from "../parts/watching.js";
+
+const example = `alerts = {
+  rules.errors = { search = "status:>=500" above = 100 }
+  channels.chat = { type = webhook url_env = SLACK_URL }
+}`;
+
+/** @param {import("../app.js").Scene} scene @returns {Node[]} */
+export function alertsPage({ signal }) {
+  return [watching("alerts", 5000, signal, ({ rules, history }) => [
+    card("Rules", rules.length > 0 ? rulesTable(rules) : [h("p", "There are no alerts. Add one to the profile, and start serve again:"), snippet(example)]),
+    card("History", history.length > 0 ? historyTable(history) : empty("No notice has been sent.")),
+  ])];
+}
+
+/** @param {object[]} rules @returns {HTMLElement} */
+function rulesTable(rules) {
+  const condition = (rule) => h("div.wrap", rule.condition,
+    rule.firing?.length > 0 && h("span.chips", rule.firing.map((value) => h("span.chip", visible(value)))),
+    rule.error && h("p.problem", rule.error));
+  return drawTable({
+    columns: columnsOf({ name: "", state: "", condition: "detail", count: "count", since: "", checked: "", undelivered: "count" }),
+    rows: rules.map((rule) => [rule.name, badge(rule.state), condition(rule), rule.count, rule.since ?? null, rule.checked ?? null, rule.undelivered]),
+  });
+}
+
+/** @param {object[]} history @returns {HTMLElement} */
+function historyTable(history) {
+  const words = ({ title, lines = [], errors = {} }) => h("div.wrap", title, lines.map((line) => h("p.dim.value", visible(line))),
+    Object.entries(errors).map(([channel, error]) => h("p.problem", `${channel}: ${error}`)));
+  return drawTable({
+    columns: columnsOf({ time: "", alert: "", kind: "", notice: "detail", delivered: "", waiting: "" }),
+    rows: history.map((notice) => [notice.time, notice.rule, badge(notice.kind), words(notice), notice.delivered?.join(", ") ?? null, notice.waiting?.join(", ") ?? null]),
+  });
+}

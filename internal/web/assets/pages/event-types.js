@@ -1,0 +1,60 @@
+// Event types: the templates of the messages, their trends, and those that are new.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { visible } from "../lib/format.js";
+import { equal, narrowed } from "../lib/terms.js";
+import { href, parameter, selection } from "../lib/view.js";
+import { card, empty, snippet, tabs } from "../parts/card.js";
+import { loading } from "../parts/loading.js";
+import { queryBar } from "../parts/query-bar.js";
+import { csvLink, moreRows, notes, rowLimit } from "../parts/result.js";
+import { drawTable } from "../parts/table.js";
+import { withExamples } from "./fields.js";
+
+const novelties = [["", "All"], ["1h", "New in the last hour"], ["24h", "New in 24 hours"], ["7d", "New in 7 days"]];
+
+/** @param {import("../app.js").Scene} scene @returns {Node[]} */
+export function eventTypesPage(scene) {
+  const { since } = selection();
+  const choices = since ? [...novelties, ["range", "New in this time range"]] : novelties;
+  const asked = { ...selection(), new_since: parameter("new") === "range" ? since : parameter("new") };
+  const list = loading(scene.signal, async (cancel) => {
+    const result = await get("event-types", { ...asked, limit: rowLimit() }, cancel);
+    const [table] = result.tables;
+    if (table.rows?.length > 0) return [eventTypeTable(table), moreRows(table)];
+    return result.notes ? notes(result) : empty(asked.new_since ? "Every type here had happened before." : "No message matches.");
+  });
+  return [
+    queryBar(scene),
+    tabs("What is new", choices.map(([ago, title]) => ({ title, href: href({ new: ago }), current: ago === parameter("new") }))),
+    parameter("type") && loading(scene.signal, (cancel) => parts(parameter("type"), cancel)),
+    card(["Event types", csvLink("event-types", asked, "event-types")], list),
+  ];
+}
+
+/** @param {import("../parts/table.js").Table} table as the server gives it @returns {HTMLElement} */
+export function eventTypeTable({ columns, rows }) {
+  const at = (name) => columns.findIndex((column) => column.name === name);
+  const kept = ["count", "percent", "trend", "first_seen", "last_seen"].map(at).filter((c) => c >= 0);
+  const drawRow = (row) => [
+    h("a.value.template", { href: narrowed(equal("event_type", row[0]), "/search"), title: visible(row[at("example")] ?? "") }, template(row[at("template")])),
+    ...kept.map((c) => row[c]),
+    h("a.parts", { href: href({ type: String(row[0]) }, "/event-types"), onclick: () => scrollTo(0, 0) }, "Parts"),
+  ];
+  return drawTable({ columns: [{ name: "template", kind: "detail" }, ...kept.map((c) => columns[c]), { name: "" }], rows: rows.map(drawRow) });
+}
+
+/** @param {string} text @returns {(Node | string)[]} with the variable parts set off */
+function template(text) {
+  return visible(text).split(/(<[a-z*]+>)/).map((part, i) => (i % 2 ? h("var", part) : part));
+}
+
+/** @param {string} id @param {AbortSignal} cancel @returns {Promise<HTMLElement>} */
+async function parts(id, cancel) {
+  const result = await get(`event-types/${encodeURIComponent(id)}`, selection(), cancel);
+  return card([`Parts of event type ${id}`, h("a", { href: narrowed(equal("event_type", id), "/search") }, "See the records"), h("a", { href: href({ type: "" }) }, "Close")],
+    h("p.template", template(result.title)),
+    result.snippet && [drawTable(withExamples(result.tables[0], false)), h("p.dim", "This filter, in the profile, makes them columns:"), snippet(result.snippet)],
+    notes(result));
+}

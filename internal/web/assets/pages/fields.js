@@ -1,0 +1,44 @@
+// Fields: what the records hold.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { showValue } from "../lib/format.js";
+import { equal, narrowed } from "../lib/terms.js";
+import { href, selection } from "../lib/view.js";
+import { card, empty } from "../parts/card.js";
+import { loading } from "../parts/loading.js";
+import { queryBar } from "../parts/query-bar.js";
+import { csvLink, notes } from "../parts/result.js";
+import { drawTable } from "../parts/table.js";
+
+// The server cuts an example at this length, and a cut one equals no value.
+const exampleLength = 500;
+
+/** @param {import("../app.js").Scene} scene @returns {Node[]} */
+export function fieldsPage(scene) {
+  const list = loading(scene.signal, async (cancel) => {
+    const result = await get("fields", selection(), cancel);
+    if (!result.tables[0].rows) return empty("Nothing matches.");
+    const { columns, rows } = withExamples(result.tables[0], true);
+    const linked = rows.map(([field, ...rest]) => [h("a.value", { href: href({ report: field }, "/"), title: "Its commonest values" }, field), ...rest]);
+    const renamed = columns.map((column) => (column.name === "percent" ? { ...column, name: "filled" } : column));
+    return [drawTable({ columns: renamed, rows: linked }), notes(result)];
+  });
+  return [queryBar(scene), card(["Fields", csvLink("fields", selection(), "fields")], list)];
+}
+
+/**
+ * @param {import("../parts/table.js").Table} table one of fields, whose last column holds examples
+ * @param {boolean} searchable whether an example is a link to its records
+ * @returns {import("../parts/table.js").Table}
+ */
+export function withExamples({ columns, rows }, searchable) {
+  const example = (field, value) => {
+    const linked = searchable && field !== "time" && String(value).length < exampleLength;
+    return h(linked ? "a.chip" : "span.chip", { href: linked && narrowed(equal(field, value), "/search"), title: showValue(value) }, showValue(value));
+  };
+  return {
+    columns: columns.with(-1, { name: "examples", kind: "detail" }),
+    rows: rows.map((row) => row.with(-1, h("span.chips", row.at(-1).map((value) => example(row[0], value))))),
+  };
+}

@@ -1,0 +1,74 @@
+// Overview: totals, traffic and the reports that fit the data.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { href, parameter, selection } from "../lib/view.js";
+import { card, empty, tabs } from "../parts/card.js";
+import { loading } from "../parts/loading.js";
+import { queryBar } from "../parts/query-bar.js";
+import { csvLink, figures, moreRows, notes, ranking, rowLimit, seriesChart } from "../parts/result.js";
+import { drawTable } from "../parts/table.js";
+import { eventTypeTable } from "./event-types.js";
+
+const glanceRows = 6;
+
+/** @param {import("../app.js").Scene} scene @returns {Node[]} */
+export function overviewPage(scene) {
+  const name = parameter("report") || "overview";
+  const choices = scene.database.reports
+    .filter((report) => report.fits && report.name !== "rejects")
+    .map((report) => ({ title: report.title, href: href({ report: report.name === "overview" ? "" : report.name, limit: "" }), current: report.name === name }));
+  return [
+    queryBar(scene, { more: h("a.button", { id: "see-records", href: href({}, "/search") }, "See the records") }),
+    tabs("Reports", choices),
+    loading(scene.signal, (cancel) => (name === "overview" ? overview(scene, cancel) : oneReport(name, scene.signal, cancel))),
+  ];
+}
+
+/** @param {string} name @returns {HTMLElement} */
+function linkToAll(name) {
+  return h("a", { href: href({ report: name }) }, "Show all");
+}
+
+/** @param {import("../app.js").Scene} scene @param {AbortSignal} cancel @returns {Promise<*>} */
+async function overview(scene, cancel) {
+  const result = await get("reports/overview", selection(), cancel);
+  const totals = result.figures?.map((figure) => ({ ...figure, href: { records: href({}, "/search"), rejects: href({ q: "" }, "/rejects") }[figure.name] }));
+  if (!totals) return resultCard(result, scene.signal); // The profile has an overview of its own.
+  if (totals[0].value === 0) return card("Overview", empty("Nothing matches. ", h("a", { href: "/" }, "Show everything")));
+  const rankingCard = ({ name, title, field, rows, terms }) =>
+    card([title, linkToAll(name)], ranking(field, rows.map(([value, count, percent], r) => ({ value, count, percent, term: terms[r] }))));
+  const tables = result.tables ?? [];
+  return h("div.stack",
+    figures(totals.sort((a, b) => Number(!a.kind) - Number(!b.kind))),
+    tables.filter((table) => table.step_ns).map((table) => card(table.title, seriesChart(table, scene.signal))),
+    h("div.grid", tables.filter((table) => !table.step_ns).map(rankingCard)),
+    glances(scene), notes(result));
+}
+
+/** The dearer reports, which are asked for once the totals are there. @param {import("../app.js").Scene} scene @returns {HTMLElement[]} */
+function glances({ database, signal }) {
+  const glance = (heading, route, draw) => card(heading, loading(signal, async (cancel) => {
+    const [table] = (await get(route, { ...selection(), limit: glanceRows }, cancel)).tables;
+    return table.rows?.length > 0 ? draw(table) : empty("None.");
+  }));
+  const reports = database.reports.filter(({ name, fits }) => fits && ["errors", "slowest", "browsers"].includes(name)).reverse();
+  return [
+    database.columns.some(({ name }) => name === "event_type") &&
+      glance(["Event types", h("a", { href: href({}, "/event-types") }, "Show all")], "event-types", (table) => eventTypeTable(table)),
+    reports.map(({ name, title }) => glance([title, linkToAll(name)], `reports/${name}`, drawTable)),
+  ];
+}
+
+/** @param {string} name @param {AbortSignal} signal @param {AbortSignal} cancel @returns {Promise<*>} */
+async function oneReport(name, signal, cancel) {
+  return resultCard(await get(`reports/${encodeURIComponent(name)}`, { ...selection(), limit: rowLimit() }, cancel), signal);
+}
+
+/** @param {object} result one with a single table @param {AbortSignal} signal @returns {HTMLElement} */
+function resultCard(result, signal) {
+  const [table] = result.tables;
+  const content = table.rows?.length > 0 ? [table.step_ns && seriesChart(table, signal), drawTable(table), moreRows(table)] : empty("Nothing matches.");
+  return h("div.stack", figures(result.figures),
+    card([result.title, csvLink(`reports/${encodeURIComponent(result.name)}`, selection(), result.name)], content, notes(result)));
+}
