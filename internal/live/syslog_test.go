@@ -1,6 +1,8 @@
 package live
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -8,10 +10,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 func wantClosed(t *testing.T, conn net.Conn) {
@@ -21,16 +23,29 @@ func wantClosed(t *testing.T, conn net.Conn) {
 	}
 }
 
-func TestSyslogOverEachTransport(t *testing.T) {
-	s := newSite(t, "inputs.syslog.tls_listen=127.0.0.1:0", "inputs.syslog.cert_file=ROOT/cert", "inputs.syslog.key_file=ROOT/key")
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(t, err)
-	s.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+// writeCertificate makes one that serves as the server's, the sender's and the authority's.
+func (s *site) writeCertificate() (client *tls.Config) {
+	public, private, err := ed25519.GenerateKey(nil)
+	must(s.t, err)
+	template := &x509.Certificate{DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	must(s.t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	must(s.t, err)
+	certificate, roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), x509.NewCertPool()
+	roots.AppendCertsFromPEM(certificate)
+	s.write("cert", string(certificate))
 	s.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	roots := x509.NewCertPool()
-	roots.AddCert(lender.Certificate())
+	return &tls.Config{
+		RootCAs: roots, ServerName: "localhost", MinVersion: tls.VersionTLS12,
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}},
+	}
+}
+
+func TestSyslogOverEachTransport(t *testing.T) {
+	s := newSite(t, "inputs.syslog.tls_listen=127.0.0.1:0", "inputs.syslog.cert_file=ROOT/cert", "inputs.syslog.key_file=ROOT/key",
+		"inputs.syslog.ca_file=ROOT/cert")
+	client := s.writeCertificate()
 	s.start()
 
 	send(t, s.dial(udpInput), "<34>1 2025-03-10T10:00:00Z web1 su 7 - [x@1 user=\"ann\"] two\nlines")
@@ -44,7 +59,12 @@ func TestSyslogOverEachTransport(t *testing.T) {
 	plain := s.dial(tlsInput)
 	send(t, plain, "<13>no handshake\n")
 	wantClosed(t, plain)
-	send(t, tls.Client(s.dial(tlsInput), &tls.Config{RootCAs: roots, ServerName: "127.0.0.1", MinVersion: tls.VersionTLS12}), "10 <13>secret")
+	nameless := client.Clone()
+	nameless.Certificates = nil
+	stranger := tls.Client(s.dial(tlsInput), nameless)
+	_, _ = io.WriteString(stranger, "<13>no certificate\n") // The refusal may come first.
+	wantClosed(t, stranger)
+	send(t, tls.Client(s.dial(tlsInput), client), "10 <13>secret")
 	wantMessages(t, s.await(3), "two\nlines", "not syslog at all", "secret")
 }
 
