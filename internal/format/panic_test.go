@@ -1,0 +1,42 @@
+package format_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gangsaw/gangsaw/internal/columnar"
+	"github.com/gangsaw/gangsaw/internal/format"
+	"github.com/gangsaw/gangsaw/internal/parse"
+	"github.com/gangsaw/gangsaw/internal/record"
+	pb "github.com/gangsaw/gangsaw/proto"
+)
+
+// It is here, and not beside the worker, because only this package can give a parser a fault.
+func TestAPanicInAParserRejectsThatEntryAlone(t *testing.T) {
+	program, err := parse.Compile(&pb.Plan{Zone: "UTC", MaxEntryBytes: 1 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	program.Formats().PanicAt("boom")
+	text := []byte(`{"msg":"boom","host":"h"}` + "\n" + `{"msg":"a"}` + "\n" + `{"msg":"boom"}` + "\n" + `{"msg":"boom"}` + "\n" +
+		`{"msg":"b"}` + "\n" + `{"msg":"boom"}`)
+	result, err := program.NewWorker().Parse(&pb.Chunk{Text: text, Pieces: []*pb.Piece{{
+		Size: int64(len(text)), Lines: 6, FirstLine: 1, Context: format.Context{Format: "json"}.Encode(),
+	}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	err = columnar.Decode(record.Standard(), result.Records, func(row *record.Row) error {
+		got = append(got, fmt.Sprintf("%s %v", row.Text(record.Message), row.Has(record.Host)))
+		return nil
+	})
+	if err != nil || !slices.Equal(got, []string{"a false", "b false"}) {
+		t.Errorf("records: %q, %v", got, err)
+	}
+	if tally := result.Tallies[0]; tally.Rejected != 4 || result.Rejects.Rows != 4 || !strings.Contains(tally.FirstRejectReason, "a fault in the parser") {
+		t.Errorf("tally: %v", tally)
+	}
+}
