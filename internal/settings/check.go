@@ -68,6 +68,7 @@ func (s *Settings) check(at place) {
 		}
 	}
 	s.Filters = ours
+	warnOfSawmillKeys(at)
 	checkOutputs(s.Outputs, at.at("outputs"))
 	if len(sawmills) > 0 {
 		at.at("log.filters").warn("filters in Sawmill's own language are not run: %s; rewrite each with a type, or set disabled = true",

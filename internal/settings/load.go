@@ -86,6 +86,7 @@ func overridden(document *profile.Document, overrides []Override) (*profile.Node
 
 func decode(root *profile.Node) (Settings, Report) {
 	var s Settings
+	groupBareFilters(root)
 	d := newDecoder()
 	top := place{decoder: d, node: root, where: root.Where}
 	d.group(top, reflect.ValueOf(&s).Elem())

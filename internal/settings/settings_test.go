@@ -177,13 +177,28 @@ func TestWarnings(t *testing.T) {
 
 func TestSawmillKeysAreSummedUpWithoutWarnings(t *testing.T) {
 	_, report := decodeText(t, `log = { fields = { a.type = page b = { type = host index = 2 } } format.format_label = "x" }
-database = { fields = "" options.server.type = internal }`)
+database = { fields = "" options.server.type = internal } output.page_size = 1`)
 	want := []Unused{
 		{"log.fields", "web.cfg:1", 3}, {"log.format.format_label", "web.cfg:1", 1},
-		{"database.fields", "web.cfg:2", 1}, {"database.options.server.type", "web.cfg:2", 1},
+		{"database.fields", "web.cfg:2", 1}, {"database.options.server.type", "web.cfg:2", 1}, {"output", "web.cfg:2", 1},
 	}
 	if !reflect.DeepEqual(report, Report{Unused: want}) {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestWhatWouldChangeSawmillsRecordsIsAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		`log.filters = { 3 = "page = 'x';" }`:                          "Sawmill's own language are not run: 3",
+		`log.processing.date_offset = "-5"`:                            "log.format.timezone",
+		`log.format.apache_description_string = "%h"`:                  "log.format.apache_log_format",
+		`log.processing.date_offset = "0.0"`:                           "",
+		`log = { processing.date_offset = 1 format.timezone = Japan }`: "",
+	} {
+		_, report := decodeText(t, text)
+		if len(report.Errors) > 0 || len(report.Warnings) != min(len(want), 1) || want != "" && !strings.Contains(report.Warnings[0].Message, want) {
+			t.Errorf("%s: got %+v", text, report)
+		}
 	}
 }
 

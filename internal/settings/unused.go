@@ -50,6 +50,9 @@ func nearestKey(name string, known []string) string {
 
 // meantKey also knows a section that is written at the wrong depth.
 func meantKey(name string, known []string) string {
+	if name == "output" { // Every Sawmill profile has it.
+		return ""
+	}
 	for _, section := range []string{"log.source", "log.processing", "log.processing.distributed"} {
 		if strings.HasSuffix(section, "."+name) {
 			return section
