@@ -128,6 +128,15 @@ func TestOnlyLoopbackIsBoundWithoutASecret(t *testing.T) {
 	}
 }
 
+func TestAnAddressInTheWrongShapeIsWrongUsage(t *testing.T) {
+	for _, c := range []Config{{Address: "[127.0.0.1:8000]:9987"}, {Address: "127.0.0.1:0", Gossip: "7946"}} {
+		_, err := Listen(t.Context(), c)
+		if wantError(t, err, "is not a host name or an IP address"); !fault.IsUsage(err) {
+			t.Errorf("%+v is not wrong usage", c)
+		}
+	}
+}
+
 func TestHugePlansAndRepliesLargerThanTheirChunk(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow under the race detector")

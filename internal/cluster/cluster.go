@@ -37,6 +37,8 @@ type Server struct {
 	Address    string `json:"address"`
 	Version    string `json:"version"`
 	Processors int    `json:"processors"`
+	// Gossip is where it gossips. Servers fills it in.
+	Gossip string `json:"-"`
 }
 
 // Config describes one member.
@@ -85,7 +87,7 @@ func Start(ctx context.Context, c Config) (*Member, error) {
 		config.Delegate = advertisement(meta)
 	}
 	if m.list, err = memberlist.Create(config); err != nil {
-		return nil, fmt.Errorf("cannot gossip on %s: %w; choose another address with --gossip", bind, err)
+		return nil, fmt.Errorf("cannot gossip on %s (%s); choose another address with --gossip", bind, lastClause(err.Error()))
 	}
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
 	m.done.Go(func() { m.keepJoining(ctx) })
@@ -122,6 +124,9 @@ func Resolve(ctx context.Context, address string) ([]netip.AddrPort, error) {
 	if host == "" {
 		host = "0.0.0.0"
 	}
+	if _, notIP := netip.ParseAddr(host); notIP != nil && (strings.Contains(host, ":") || strings.Trim(host, "0123456789") == "") {
+		return nil, fault.Usagef("%q is not a host name or an IP address; write --host HOST --port PORT, and --gossip and --join as HOST:PORT", host)
+	}
 	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	port, err := net.DefaultResolver.LookupPort(ctx, "tcp", service)
@@ -129,7 +134,9 @@ func Resolve(ctx context.Context, address string) ([]netip.AddrPort, error) {
 		return nil, fault.Usagef("%q is not HOST:PORT with a port up to 65535", address)
 	}
 	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	if err != nil {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return nil, fmt.Errorf("no address is found for %s (%s); check the name, or give an IP address", host, lastClause(lookup.Err))
+	} else if err != nil {
 		return nil, err
 	}
 	found := make([]netip.AddrPort, len(ips))

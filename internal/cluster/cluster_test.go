@@ -34,10 +34,11 @@ func waitForServers(t *testing.T, m *Member, want ...Server) {
 }
 
 func TestALostServerIsFoundAgainWithoutSeeds(t *testing.T) {
-	a, b := Server{"127.0.0.1:1", "v1", 4}, Server{"127.0.0.1:2", "v2", 8}
+	a, b := Server{Address: "127.0.0.1:1", Version: "v1", Processors: 4}, Server{Address: "127.0.0.1:2", Version: "v2", Processors: 8}
 	seed := start(t, Config{Bind: "127.0.6.1:0", Server: &a})
 	// A server that listens on every interface is advertised under its gossip address.
-	other := start(t, Config{Bind: "localhost:0", Seeds: []string{seed.Address()}, Server: &Server{"[::]:2", "v2", 8}})
+	other := start(t, Config{Bind: "localhost:0", Seeds: []string{seed.Address()}, Server: &Server{Address: "[::]:2", Version: "v2", Processors: 8}})
+	a.Gossip, b.Gossip = seed.Address(), other.Address()
 	defer seed.Leave()
 	if err := other.Join(t.Context()); err != nil {
 		t.Fatal(err)

@@ -85,10 +85,14 @@ func explainJoin(address string, err error) error {
 	case strings.Contains(text, "encryption is not configured"):
 		refusal = "missing secret: it needs the farm's secret, and got none"
 	case strings.Contains(text, "is not encrypted"):
-		refusal = "missing secret: it was started without the farm's secret, or is no parse server"
+		refusal = "missing secret: it was started without the farm's secret, or this is not the port of its --gossip"
+	case !strings.Contains(text, "dial ") && !strings.Contains(text, "timeout"):
+		return fmt.Errorf("what listens on %s does not gossip; join takes the address of a server's --gossip, not that of its --port", address)
 	default:
-		cause := strings.TrimSpace(text[strings.LastIndex(text, ":")+1:])
-		return fmt.Errorf("cluster member %s does not answer (%s); start it there with: gangsaw parse-server --gossip %s", address, cause, address)
+		return fmt.Errorf("cluster member %s does not answer (%s); start it there with: gangsaw parse-server --gossip %s", address, lastClause(text), address)
 	}
 	return fmt.Errorf("cluster member %s refuses: %w; %s", address, refusal, wire.SameSecret)
 }
+
+// lastClause is the heart of an error that has been flattened into text, such as "connection refused".
+func lastClause(text string) string { return strings.TrimSpace(text[strings.LastIndex(text, ":")+1:]) }

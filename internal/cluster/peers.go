@@ -58,6 +58,7 @@ func advertised(node *memberlist.Node) *Server {
 	if err != nil {
 		return nil
 	}
+	server.Gossip = node.Address()
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		server.Address = net.JoinHostPort(node.Addr.String(), port)
 	}

@@ -24,7 +24,7 @@ type layout struct {
 	workers int
 	// children are spawned, listed are dialled, and seeds lead to a cluster.
 	children []*child
-	listed   []string
+	listed   []remote
 	seeds    []string
 }
 
@@ -46,7 +46,7 @@ func (o Options) layout(ctx context.Context, processors int) (layout, error) {
 		}
 		l.children = automatic(d.StartingPort, d.NumberOfServers)
 	case settings.ListedServers:
-		l, err = listedLayout(ctx, d.Servers)
+		l, err = listedLayout(ctx, d.Servers, o.Profile)
 	case settings.Cluster:
 		if l.seeds = cluster.SplitSeeds(d.Join); len(l.seeds) == 0 {
 			err = fault.Usagef(`the method cluster needs join = "HOST:7946", the gossip address of one or more parse servers`)
@@ -68,20 +68,21 @@ func automatic(port, count int) []*child {
 	return children
 }
 
-func listedLayout(ctx context.Context, servers []settings.Server) (layout, error) {
+func listedLayout(ctx context.Context, servers []settings.Server, profile string) (layout, error) {
 	var l layout
 	if len(servers) == 0 {
 		return l, fault.Usagef("listed_servers needs servers = { 0 = { hostname = HOST port = 8000 spawn = false } }")
 	}
 	for _, s := range servers {
+		address := net.JoinHostPort(s.Hostname, strconv.Itoa(s.Port))
 		if !s.Spawn {
-			l.listed = append(l.listed, net.JoinHostPort(s.Hostname, strconv.Itoa(s.Port)))
+			l.listed = append(l.listed, remote{address, startCommand(profile, address)})
 			continue
 		}
 		host, local := loopbackFor(ctx, s.Hostname)
 		if !local {
 			return l, fault.Usagef("server %s has spawn = true, but %s is not this machine; set spawn = false and start it there with: %s",
-				s.Name, s.Hostname, startCommand("", net.JoinHostPort(s.Hostname, strconv.Itoa(s.Port))))
+				s.Name, s.Hostname, startCommand(profile, address))
 		}
 		l.children = append(l.children, &child{host: host, port: s.Port})
 	}
@@ -155,9 +156,9 @@ func (p *Pool) launch() error {
 			s := p.add(c.address(), true)
 			p.running.Go(func() { p.keepSpawned(s, c) })
 		}
-		for _, address := range l.listed {
-			s := p.add(address, false)
-			p.running.Go(func() { p.keepListed(s) })
+		for _, r := range l.listed {
+			s := p.add(r.address, false)
+			p.running.Go(func() { p.keepVisiting(s, r, true, func() bool { return true }) })
 		}
 		if len(l.seeds) > 0 {
 			// Work waits for the first look at the cluster as it does for any server's first answer.

@@ -149,6 +149,7 @@ func (l *link) begin(workers int) (outbox <-chan *task) {
 	l.pool.update(func(now time.Time) {
 		missed, s.missed = s.missed, false
 		outbox = s.up(now, workers, l.places(workers))
+		s.seat.distant = !l.sameMachine
 	})
 	if missed {
 		l.pool.options.Log.Info(fmt.Sprintf("parse server %s is up", s.address))

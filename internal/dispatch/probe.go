@@ -50,7 +50,7 @@ func Probe(ctx context.Context, o Options) ([]Report, error) {
 	}
 	l, credentials, err := o.prepare(ctx)
 	if err == nil && len(l.seeds) > 0 {
-		l.listed, err = clusterAddresses(ctx, o, credentials, l.seeds)
+		l.listed, err = clusterServers(ctx, o, credentials, l.seeds)
 	}
 	if err != nil {
 		return nil, err
@@ -64,9 +64,9 @@ func Probe(ctx context.Context, o Options) ([]Report, error) {
 			return nil
 		})
 	}
-	for i, address := range l.listed {
+	for i, listed := range l.listed {
 		probes.Go(func() error {
-			reports[len(l.children)+i] = probeListed(ctx, o.Profile, credentials, address)
+			reports[len(l.children)+i] = probeListed(ctx, credentials, listed)
 			return nil
 		})
 	}
@@ -86,14 +86,14 @@ func probeChild(ctx context.Context, c *child) Report {
 	return r
 }
 
-func probeListed(ctx context.Context, profile string, credentials wire.Credentials, address string) Report {
-	r := Report{Address: address}
-	client, _, err := dial(ctx, credentials, address)
+func probeListed(ctx context.Context, credentials wire.Credentials, listed remote) Report {
+	r := Report{Address: listed.address}
+	client, _, err := dial(ctx, credentials, listed.address)
 	if err == nil {
 		err = r.measure(ctx, client)
 	}
 	if err != nil {
-		r.Problem = explain(profile, address, err)
+		r.Problem = listed.explain(err)
 	}
 	return r
 }
@@ -109,18 +109,18 @@ func (r *Report) measure(ctx context.Context, client *wire.Client) (err error) {
 	return err
 }
 
-func clusterAddresses(ctx context.Context, o Options, credentials wire.Credentials, seeds []string) ([]string, error) {
+func clusterServers(ctx context.Context, o Options, credentials wire.Credentials, seeds []string) ([]remote, error) {
 	member, err := joinCluster(ctx, o, credentials, seeds)
 	if member == nil {
 		return nil, err
 	}
 	defer member.Leave()
-	var addresses []string
+	var found []remote
 	for _, s := range member.Servers() {
-		addresses = append(addresses, s.Address)
+		found = append(found, gossiped(s, seeds))
 	}
-	if len(addresses) == 0 {
+	if len(found) == 0 {
 		return nil, cmp.Or(err, errEmptyCluster)
 	}
-	return addresses, nil
+	return found, nil
 }

@@ -32,28 +32,32 @@ func dial(ctx context.Context, credentials wire.Credentials, address string) (*w
 		return nil, nil, err
 	}
 	host, _, _ := net.SplitHostPort(address)
-	return greet(ctx, credentials, socket, host)
+	client, description, err := greet(ctx, credentials, socket, host)
+	if err != nil {
+		err = noGreeting{err}
+	}
+	return client, description, err
 }
 
 // visit makes one connection to a server that runs by itself, and says why it ended.
-func (p *Pool) visit(s *server) error {
+func (p *Pool) visit(s *server, r remote) error {
 	began := time.Now()
 	client, description, err := dial(p.life, p.credentials, s.address)
 	if err == nil {
 		err = p.use(s, client, description)
 	} else if p.life.Err() != nil && s.problem == nil && time.Since(began) > startGrace/2 {
 		// A short run ends before the attempt times out, and must still say that it did without this server.
-		p.options.Log.Warn(explain(p.options.Profile, s.address, context.DeadlineExceeded).Error())
+		p.options.Log.Warn(r.explain(context.DeadlineExceeded).Error())
 	}
-	return explain(p.options.Profile, s.address, err)
+	return r.explain(err)
 }
 
 // keepVisiting connects again and again while wanted says so. A refusal at the first attempt ends the run
 // if strict; a later one, as in a rolling upgrade, only takes that server out.
-func (p *Pool) keepVisiting(s *server, strict bool, wanted func() bool) {
+func (p *Pool) keepVisiting(s *server, r remote, strict bool, wanted func() bool) {
 	for delay := firstRetry; ; strict = false {
 		began := time.Now()
-		problem := p.visit(s)
+		problem := p.visit(s, r)
 		if strict && wire.IsRefusal(problem) {
 			p.end(problem)
 		}
@@ -67,8 +71,6 @@ func (p *Pool) keepVisiting(s *server, strict bool, wanted func() bool) {
 		delay = min(2*delay, lastRetry)
 	}
 }
-
-func (p *Pool) keepListed(s *server) { p.keepVisiting(s, true, func() bool { return true }) }
 
 // discover seats every server that gossip tells of. first stands for them until the seeds have been asked.
 func (p *Pool) discover(seeds []string, first *seat) {
@@ -93,7 +95,7 @@ func (p *Pool) discover(seeds []string, first *seat) {
 		p.update(func(time.Time) {
 			for _, advertised := range found {
 				if !visited[advertised.Address] {
-					p.visitMember(member, advertised.Address, strict, visited)
+					p.visitMember(member, gossiped(advertised, seeds), strict, visited)
 				}
 			}
 			if len(found) > 0 {
@@ -110,7 +112,8 @@ func (p *Pool) discover(seeds []string, first *seat) {
 }
 
 // visitMember is called with the lock held.
-func (p *Pool) visitMember(member *cluster.Member, address string, strict bool, visited map[string]bool) {
+func (p *Pool) visitMember(member *cluster.Member, r remote, strict bool, visited map[string]bool) {
+	address := r.address
 	visited[address] = true
 	i := slices.IndexFunc(p.servers, func(s *server) bool { return s.address == address })
 	if i < 0 {
@@ -119,7 +122,7 @@ func (p *Pool) visitMember(member *cluster.Member, address string, strict bool, 
 	}
 	s := p.servers[i]
 	p.running.Go(func() {
-		p.keepVisiting(s, strict, func() bool {
+		p.keepVisiting(s, r, strict, func() bool {
 			return slices.ContainsFunc(member.Servers(), func(a cluster.Server) bool { return a.Address == address })
 		})
 		p.update(func(time.Time) {

@@ -3,6 +3,8 @@ package dispatch
 import (
 	"slices"
 	"time"
+
+	"github.com/gangsaw/gangsaw/internal/wire"
 )
 
 const (
@@ -37,6 +39,8 @@ type seat struct {
 	inProcess bool
 	// places is how many full chunks it may hold: one for each worker, and some on the way.
 	workers, places int
+	// distant is whether a real network lies between, which has to be kept full.
+	distant bool
 
 	loans []loan
 	lent  int64
@@ -70,7 +74,11 @@ func (s *seat) hasRoom(t *task) bool {
 	case t.suspect() || s.loans[0].task.suspect():
 		return false
 	default:
-		return n < s.places || n < s.places*smallChunks && s.lent+t.size <= int64(s.places)*smallBytes
+		room := int64(s.places) * smallBytes
+		if s.distant {
+			room += wire.WindowBytes
+		}
+		return n < s.places || n < s.places*smallChunks && s.lent+t.size <= room
 	}
 }
 

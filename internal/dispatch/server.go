@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/wire"
@@ -136,49 +134,6 @@ func (p *Pool) lost(s *server, problem error) {
 	default:
 		p.options.Log.Warn(problem.Error())
 	}
-}
-
-// explain words the failure of a listed or gossiped server.
-func explain(profile, address string, err error) error {
-	switch {
-	case wire.IsRefusal(err):
-		return fmt.Errorf("parse server %s refuses: %w", address, err)
-	case errors.Is(err, errLeft):
-		return fmt.Errorf("parse server %s %w; start it again with: %s", address, err, startCommand(profile, address))
-	case errors.Is(err, wire.ErrMalformed):
-		return fmt.Errorf("parse server %s sent a %w; check its machine and its network", address, err)
-	default:
-		return fmt.Errorf("parse server %s does not answer (%s); start it there with: %s", address, cause(err), startCommand(profile, address))
-	}
-}
-
-func startCommand(profile, address string) string {
-	host, port, _ := net.SplitHostPort(address)
-	if profile != "" {
-		profile = " -p " + shellWord(profile)
-	}
-	return fmt.Sprintf("gangsaw%s -a sps -psh %s -psp %s", profile, shellWord(host), port)
-}
-
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n'\"\\$`;&|<>()*?[]{}#~!") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// cause is the heart of a network error, such as "connection refused".
-func cause(err error) string {
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return lookup.Err
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return "timed out"
-	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err.Error()
 }
 
 // desertedError is called with the lock held.

@@ -22,6 +22,9 @@ import (
 // SameSecret is the remedy for a wrong or missing secret.
 const SameSecret = "give every machine the same GANGSAW_SECRET or secret_file"
 
+// http2Settings is the type of the frame with which a gRPC server opens, and no other program does.
+const http2Settings = 4
+
 // ErrBroken is a connection that ended with no word from the other end.
 var ErrBroken = errors.New("the connection broke")
 
@@ -64,8 +67,8 @@ func (c Credentials) Connect(ctx context.Context, socket net.Conn, host string) 
 		grpc.WithIdleTimeout(0),
 		experimental.WithBufferPool(new(framePool)),
 		grpc.WithWriteBufferSize(socketBufferBytes),
-		grpc.WithStaticStreamWindowSize(windowBytes),
-		grpc.WithStaticConnWindowSize(windowBytes),
+		grpc.WithStaticStreamWindowSize(WindowBytes),
+		grpc.WithStaticConnWindowSize(WindowBytes),
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(maxFrameBytes), grpc.MaxRetryRPCBufferSize(0)),
 	)
 	if err != nil {
@@ -91,13 +94,17 @@ func (c Credentials) handshake(ctx context.Context, socket net.Conn, host string
 		stop()
 	}
 	var alert *net.OpError
+	var plain tls.RecordHeaderError
 	switch {
 	case err == nil:
 		return &peekedConn{Conn: secured, first: first}, nil
 	case errors.Is(err, errOtherSecret):
-		return nil, Refusal("wrong secret: it has a different one; " + SameSecret)
-	case errors.As(err, new(tls.RecordHeaderError)):
-		return nil, Refusal("missing secret: it does not speak TLS, so it was started without the farm's secret or is no parse server; " + SameSecret)
+		return nil, Refusal("wrong secret: it has a different one, or certificate files; " + SameSecret)
+	case errors.As(err, &plain):
+		if plain.RecordHeader[0] != 0 || plain.RecordHeader[3] != http2Settings {
+			return nil, ErrBroken
+		}
+		return nil, Refusal("missing secret: it does not speak TLS, so it was started without the farm's secret; " + SameSecret)
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return nil, Refusal(fmt.Sprintf("wrong certificate: %v; check its cert_file, and ca_file here", err))
 	case errors.As(err, &alert) && alert.Op == "remote error":

@@ -27,8 +27,8 @@ const (
 
 	// socketBufferBytes is how much gRPC reads or writes in one system call. More would leave the cache.
 	socketBufferBytes = 256 << 10
-	// windowBytes may be on the way at once on a stream: enough for 400 MB/s over a 20 ms round trip.
-	windowBytes = 8 << 20
+	// WindowBytes may be on the way at once on a stream: enough for 400 MB/s over a 20 ms round trip.
+	WindowBytes = 8 << 20
 	// spawnedWindowBytes is enough for loopback.
 	spawnedWindowBytes = 1 << 20
 	// strangerTime is how long a connection may last without proving itself, which is enough to ask for
@@ -41,7 +41,7 @@ const (
 
 // ServerOptions tune a gRPC server for Stream and secure its connections. Handlers must call Admit.
 func (c Credentials) ServerOptions(log *slog.Logger) []grpc.ServerOption {
-	window := int32(windowBytes)
+	window := int32(WindowBytes)
 	if c.Token != "" {
 		window = spawnedWindowBytes
 	}
