@@ -206,3 +206,8 @@ func TestAServerWithoutASecretShowsBothWaysForward(t *testing.T) {
 	t.Parallel()
 	newSandbox(t).run("-a", "sps", "-psh", "192.0.2.1", "-psp", "8000").wantStatus(2).wantStderr("GANGSAW_SECRET", "--insecure")
 }
+
+func TestAPortThatIsNoneIsSaidInPlainWords(t *testing.T) {
+	t.Parallel()
+	newSandbox(t).run("-a", "sps", "-psp", "80000").wantStatus(2).wantStderr(`--port takes a whole number from 0 to 65535, not "80000"`)
+}

@@ -91,3 +91,17 @@ func TestExampleProfilesAreValid(t *testing.T) {
 		}
 	}
 }
+
+func TestWithNoProfileShowGetAndServersGoByWhatTheDatabaseRemembers(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("a.log", "a line\n")
+	s.ok("profile", "init", "web", "a.log", "--timezone", "Asia/Tokyo", "--format", "lines")
+	s.ok("profile", "set", "web", distributedKey+"method", "one_processor")
+	s.ok("profile", "get", "web", distributedKey+"method").wantStdout("one_processor")
+	s.ok("build", "-p", "web")
+	s.ok("profile", "show", "--db", "web.gangsaw").wantStdout("Asia/Tokyo")
+	s.ok("profile", "get", "--db", "web.gangsaw", "log.source.0.pathname").wantStdout(s.path("a.log"))
+	s.ok("servers", "--db", "web.gangsaw").wantStdout("in process")
+	s.ok("profile", "get", distributedKey+"method").wantStdout("all_processors")
+}

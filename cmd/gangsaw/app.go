@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/gangsaw/gangsaw/coordinator"
 	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
@@ -33,6 +34,26 @@ func (a *app) settings() (settings.Settings, error) {
 func (a *app) settingsOver(remembered string) (settings.Settings, error) {
 	options := a.settingsOptions()
 	options.Remembered, options.Log = remembered, nil
+	return settings.Load(options)
+}
+
+// optionsInForce are those of a bare update: with no profile named, what the database remembers stands in.
+func (a *app) optionsInForce() (settings.Options, error) {
+	options := a.settingsOptions()
+	if a.profile != "" {
+		return options, nil
+	}
+	given, _ := settings.Load(settings.Options{Overrides: a.overrides}) // An override may be right only over what is remembered.
+	var err error
+	options.Remembered, err = coordinator.Remembered(given.Database.Directory)
+	return options, err
+}
+
+func (a *app) settingsInForce() (settings.Settings, error) {
+	options, err := a.optionsInForce()
+	if err != nil {
+		return settings.Settings{}, err
+	}
 	return settings.Load(options)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,19 @@ func (a *app) oneProfileName(_ *cobra.Command, args []string) error {
 	return nil
 }
 
+// profileNameAnd accepts the named arguments, with a profile's name before them in place of -p.
+func (a *app) profileNameAnd(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > len(names) {
+			args = a.nameProfile(args)
+		}
+		if len(args) != len(names) {
+			return fmt.Errorf("expected %s, and got %q; quote what holds spaces", strings.Join(names, " "), args)
+		}
+		return nil
+	}
+}
+
 func (a *app) profileShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [NAME]",
@@ -57,7 +71,7 @@ func (a *app) profileShowCommand() *cobra.Command {
 		Example: "  gangsaw profile show -p web\n  gangsaw profile show -p web -o json",
 		Args:    a.oneProfileName,
 		RunE: func(*cobra.Command, []string) error {
-			s, err := a.settings()
+			s, err := a.settingsInForce()
 			if err != nil {
 				return err
 			}
@@ -93,16 +107,20 @@ func (a *app) printLines(text string) error {
 
 func (a *app) profileGetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "get KEY",
+		Use:     "get [NAME] KEY",
 		Short:   "Print one value, bare; or its default, if the profile does not set it",
 		Example: "  gangsaw profile get -p web log.processing.distributed.method",
-		Args:    cobra.ExactArgs(1),
+		Args:    a.profileNameAnd("KEY"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			document, err := a.settingsOptions().Document()
+			options, err := a.optionsInForce()
 			if err != nil {
 				return err
 			}
-			node, err := settings.Get(document, a.overrides, args[0])
+			document, err := options.Document()
+			if err != nil {
+				return err
+			}
+			node, err := settings.Get(document, a.overrides, args[len(args)-1])
 			if err != nil {
 				return err
 			}

@@ -14,7 +14,7 @@ import (
 
 func (a *app) profileSetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "set KEY VALUE",
+		Use:   "set [NAME] KEY VALUE",
 		Short: "Change one value, and leave every other byte of the file as it is",
 		Long: `Changes one value atomically, and adds the key if it is missing. "" unsets a value.
 
@@ -22,14 +22,14 @@ A value that is wrong in itself is refused. What the change leaves to be done, s
 listing the servers after choosing listed_servers, is a warning.`,
 		Example: `  gangsaw profile set -p web log.processing.distributed.number_of_servers 4
   gangsaw profile set -p web log.processing.distributed.method some_processors`,
-		Args: cobra.ExactArgs(2),
+		Args: a.profileNameAnd("KEY", "VALUE"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := a.needProfile(); err != nil {
 				return err
 			}
 			var notes []settings.Problem
 			err := profile.Edit(a.profile, func(document *profile.Document) (err error) {
-				notes, err = setChecked(document, args[0], args[1])
+				notes, err = setChecked(document, args[len(args)-2], args[len(args)-1])
 				return err
 			})
 			if err != nil {

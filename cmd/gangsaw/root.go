@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,6 +54,11 @@ Exit status: 0 done; 1 failed; 2 wrong usage or profile, or no input matched;
 }
 
 func suggestFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.As(err, new(*strconv.NumError)) {
+		kinds := map[string]string{"bool": "true or false", "uint16": "a whole number from 0 to 65535", "uint32": "a whole number from 0 to 4294967295"}
+		kind := cmp.Or(kinds[invalid.GetFlag().Value.Type()], "a whole number")
+		return fmt.Errorf("--%s takes %s, not %q", invalid.GetFlag().Name, kind, invalid.GetValue())
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
 		return err

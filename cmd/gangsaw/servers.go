@@ -23,7 +23,7 @@ Of a server's workers, busy are parsing now; streams is how many runs are connec
   gangsaw servers -p web -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.settings()
+			s, err := a.settingsInForce()
 			if err != nil {
 				return err
 			}
