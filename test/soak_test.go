@@ -72,13 +72,16 @@ func TestSoak(t *testing.T) {
 	load.Wait()
 
 	s.outputDown.Store(false)
+	// A query or a compaction opens many files for a moment. Only those that leak stay open.
+	eventually(t, "the open files to be as few as at first", func() bool {
+		_, metrics := s.current.Load().call("/metrics", "")
+		open := metricOf(metrics, "process_open_fds")
+		return open > 0 && open <= byThirds(files)[0]+16
+	})
 	s.check()
 	t.Logf("%d groups were owed; the last serve's memory in MB: %v; its open files: %v", len(s.owed), byThirds(memory), byThirds(files))
 	if m := byThirds(memory); duration >= soakJudged && m[2] > m[1]+m[1]/4+16 {
 		t.Errorf("memory grows: %v MB", m)
-	}
-	if f := byThirds(files); f[2] > f[0]+32 {
-		t.Errorf("open files grow: %v", f)
 	}
 }
 
