@@ -38,6 +38,7 @@ func (r *fileRun) readOn(o opened, s *source.Stream) error {
 	if err != nil {
 		return err
 	}
+	defer framer.Close()
 	before, a := *s, r.account(s)
 	a.path, a.format, a.fromStart = text.Path, opening.Format, a.fromStart || s.Offset() == 0
 	s.Path, s.Encoding, s.Context = text.Path, text.Encoding, opening.Encode()
@@ -158,14 +159,9 @@ func (r *fileRun) prepare(o opened, s *source.Stream) (context format.Context, e
 		if doubt := found.context.Doubt; doubt != "" {
 			r.warner.warn("may have been misread", text.Path+": "+doubt)
 		}
-		// Headers in the head are in force at the offset.
-		framer, err := r.formats.NewFramer(found.context)
-		if err != nil {
+		context, err = r.contextAfter(found.context, text.Head[:min(s.Offset(), int64(len(text.Head)))])
+		if err != nil || found.covered {
 			return context, err
-		}
-		framer.Cut(text.Head[:min(s.Offset(), int64(len(text.Head)))])
-		if context = framer.Context(); found.covered {
-			return context, nil
 		}
 	} else {
 		context = r.formats.Resume(context, formatFile(text))
@@ -186,6 +182,20 @@ func (r *fileRun) prepare(o opened, s *source.Stream) (context format.Context, e
 		r.widen(base, grown, context, head)
 	}
 	return context, nil
+}
+
+// contextAfter brings a context past the headers in text.
+func (r *recipe) contextAfter(context format.Context, text []byte) (format.Context, error) {
+	if len(text) == 0 {
+		return context, nil
+	}
+	framer, err := r.formats.NewFramer(context)
+	if err != nil {
+		return context, err
+	}
+	defer framer.Close()
+	framer.Cut(text)
+	return framer.Context(), nil
 }
 
 // mayChangeFormat is true if the user has named another, or if a young file has had too little to go by.

@@ -3,8 +3,6 @@ package format
 import (
 	"io"
 	"time"
-
-	"github.com/gangsaw/gangsaw/internal/record"
 )
 
 // HeadSize is how much of a file's beginning decides its format and its columns.
@@ -41,7 +39,9 @@ func (s *Set) Open(name string, head []byte, file File) (Context, error) {
 func (s *Set) open(f *Format, head []byte, file File) Context {
 	context := Context{Format: f.Name}
 	if f.open != nil {
-		f.open(head, file, s.newEnv(&context, record.NewRow(record.Standard())))
+		row := s.borrowRow()
+		defer s.rows.Put(row)
+		f.open(head, file, s.newEnv(&context, row))
 	}
 	return context
 }

@@ -9,6 +9,7 @@ package format
 import (
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
@@ -94,6 +95,18 @@ type Set struct {
 	zone          *time.Location
 	maxEntryBytes int
 	layout        timeLayout
+	// rows serve those who parse only to learn about a file. A new one costs more than a tiny file's lines.
+	rows sync.Pool
+}
+
+// borrowRow returns a row of the standard columns, to be put back in s.rows.
+func (s *Set) borrowRow() *record.Row {
+	row, ok := s.rows.Get().(*record.Row)
+	if !ok {
+		return record.NewRow(record.Standard())
+	}
+	row.Reset()
+	return row
 }
 
 // Formats lists the set's formats.

@@ -1,27 +1,23 @@
 package format
 
-import (
-	"bytes"
-
-	"github.com/gangsaw/gangsaw/internal/record"
-)
+import "bytes"
 
 // Framer finds the places where one file may be cut, and the context at each.
 type Framer struct {
-	context       Context
-	maxEntryBytes int
-	grouper       grouper
-	lines         *lineGrouper
-	follower      follower
-	times         *timeFollower // the follower, if only times need following
-	env           *env
-	cleaned       []byte
+	set      *Set
+	context  Context
+	grouper  grouper
+	lines    *lineGrouper
+	follower follower
+	times    *timeFollower // the follower, if only times need following
+	env      *env
+	cleaned  []byte
 }
 
 // NewFramer prepares to cut a file from the entry that context stands before.
 func (s *Set) NewFramer(context Context) (*Framer, error) {
-	f := &Framer{context: context, maxEntryBytes: s.maxEntryBytes}
-	p, env, err := s.newParser(&f.context, record.NewRow(record.Standard()))
+	f := &Framer{set: s, context: context}
+	p, env, err := s.newParser(&f.context, s.borrowRow())
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +34,9 @@ func (s *Set) NewFramer(context Context) (*Framer, error) {
 	f.env, f.lines = env, asLineGrouper(f.grouper)
 	return f, nil
 }
+
+// Close lets the next framer use this one's memory.
+func (f *Framer) Close() { f.set.rows.Put(f.env.row) }
 
 // Context returns the context after all that has been cut off.
 func (f *Framer) Context() Context { return f.context }
@@ -96,7 +95,7 @@ func (f *Framer) followTimes(text []byte) {
 
 // follow gives the follower an entry just as a Scanner gives it to the parser.
 func (f *Framer) follow(entry []byte) {
-	if f.follower == nil || len(entry) > f.maxEntryBytes || f.times != nil && f.times.passes(entry) {
+	if f.follower == nil || len(entry) > f.set.maxEntryBytes || f.times != nil && f.times.passes(entry) {
 		return
 	}
 	if entry = withoutNoise(&f.cleaned, trimLineEnd(entry)); !isBlank(entry) {

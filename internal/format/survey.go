@@ -15,7 +15,9 @@ const surveyEntries = 64
 // surveyTimes completes the context before a file's first line with what its times leave open.
 func (s *Set) surveyTimes(context Context, head []byte, file File) Context {
 	context.Written = file.Written.Unix()
-	scanner, err := s.NewScanner(context, head, record.NewRow(record.Standard()))
+	row := s.borrowRow()
+	defer s.rows.Put(row)
+	scanner, err := s.NewScanner(context, head, row)
 	if err != nil || scanner.splitter != nil {
 		return context
 	}
@@ -55,15 +57,17 @@ func (s *Set) firstDate(context Context, head []byte, file File) int {
 	if err != nil {
 		return 0
 	}
+	defer framer.Close()
 	var text io.Reader = bytes.NewReader(head)
+	size := min(len(head)+1, surveyBlock)
 	if file.Reopen != nil {
 		// A file that cannot be read is reported when its turn comes to be parsed.
 		if whole, err := file.Reopen(); err == nil {
 			defer func() { _ = whole.Close() }()
-			text = whole
+			text, size = whole, surveyBlock
 		}
 	}
-	framer.followAll(text)
+	framer.followAll(text, make([]byte, size))
 	seen, last := framer.env.seen(), framer.context.Date
 	if last == 0 {
 		return 0
@@ -78,9 +82,8 @@ func (s *Set) firstDate(context Context, head []byte, file File) int {
 // surveyBlock is how much of a file a survey holds. The time of a longer entry is at its start.
 const surveyBlock = 128 << 10
 
-// followAll moves the context over all of text.
-func (f *Framer) followAll(text io.Reader) {
-	block := make([]byte, surveyBlock)
+// followAll moves the context over all of text, a block at a time.
+func (f *Framer) followAll(text io.Reader, block []byte) {
 	for held := 0; ; {
 		n, err := io.ReadFull(text, block[held:])
 		rest := block[:held+n]

@@ -29,7 +29,8 @@ func (s *Set) detect(head []byte, file File) *Format {
 	if whole := bytes.LastIndexByte(head, '\n') + 1; len(head) >= HeadSize && whole > 0 {
 		head = head[:whole]
 	}
-	d := detector{set: s, file: File{Written: file.Written}, row: record.NewRow(record.Standard())}
+	d := detector{set: s, file: File{Written: file.Written}, row: s.borrowRow()}
+	defer s.rows.Put(d.row)
 	fallback := s.formats[len(s.formats)-1]
 	var unmarked []*Format
 	for _, f := range s.formats[:len(s.formats)-1] {

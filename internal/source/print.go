@@ -97,7 +97,7 @@ func nextRung(last mark, text []byte, offset int64) int {
 
 // recentEnds returns the line ends of text that get a mark, in order.
 func recentEnds(text []byte) []int {
-	ends := make([]int, 0, 4*exactLines)
+	ends := make([]int, 0, exactLines)
 	for from := len(text); from > 0; {
 		end := bytes.LastIndexByte(text[:from], '\n') + 1
 		if end == 0 || len(ends) >= exactLines && len(text)-end > recentSpan {
