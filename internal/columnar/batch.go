@@ -16,11 +16,12 @@ import (
 // Batch gathers rows for one row group. It keeps its buffers from one group to the next.
 // The zero value is ready for Reset.
 type Batch struct {
-	schema  record.Schema
-	columns []column
-	rows    int
-	extra   []byte
-	encoder encoder
+	schema   record.Schema
+	columns  []column
+	rows     int
+	extra    []byte
+	borrowed []byte
+	encoder  encoder
 }
 
 // column holds the values that are not NULL, and where the NULLs fall between them.
@@ -40,7 +41,7 @@ func NewBatch() *Batch { return new(Batch) }
 
 // Reset empties the batch and gives it its columns.
 func (b *Batch) Reset(schema record.Schema) {
-	b.schema, b.rows = schema, 0
+	b.schema, b.rows, b.borrowed = schema, 0, nil
 	if missing := len(schema) - len(b.columns); missing > 0 {
 		b.columns = append(b.columns, make([]column, missing)...)
 	}
@@ -52,13 +53,12 @@ func (b *Batch) Reset(schema record.Schema) {
 }
 
 // Append copies a row of the batch's schema, with its extras as the column extra. Bytes that are
-// not UTF-8 become U+FFFD; clean reports that no column had any.
-func (b *Batch) Append(row *record.Row) (clean bool) {
+// not UTF-8 become U+FFFD.
+func (b *Batch) Append(row *record.Row) {
 	if len(row.Extras) > 0 {
 		b.extra = row.AppendExtras(b.extra[:0])
 		row.SetText(record.Extra, b.extra)
 	}
-	clean = true
 	for col := range row.Columns() {
 		c := &b.columns[col]
 		if c.next != b.rows {
@@ -67,12 +67,37 @@ func (b *Batch) Append(row *record.Row) (clean bool) {
 		c.next = b.rows + 1
 		if !c.isText {
 			c.nums = append(c.nums, row.Int(col))
-		} else if !c.texts.add(row.Text(col)) {
-			clean = false
+			continue
+		}
+		t := &c.texts
+		if s, ok := spanIn(b.borrowed, row.Text(col)); ok {
+			t.staged[t.stagedCount%stageSize] = s
+			t.stagedCount++
+			continue
+		}
+		if t.stagedCount > 0 {
+			t.drain(b.borrowed)
+		}
+		t.add(row.Text(col))
+	}
+	if b.rows++; b.rows%stageSize == 0 {
+		b.drain()
+	}
+}
+
+// Borrow promises that text stays as it is until the next Borrow or Reset. Views of it are then
+// copied several at a time, which is quicker.
+func (b *Batch) Borrow(text []byte) {
+	b.drain()
+	b.borrowed = text
+}
+
+func (b *Batch) drain() {
+	for i := range b.schema {
+		if t := &b.columns[i].texts; t.stagedCount > 0 {
+			t.drain(b.borrowed)
 		}
 	}
-	b.rows++
-	return clean
 }
 
 // Rows counts the rows.
@@ -90,6 +115,7 @@ func (b *Batch) Size() int {
 
 // Texts yields every distinct value of a text column at least once. The views expire at Reset.
 func (b *Batch) Texts(col record.Col) iter.Seq[[]byte] {
+	b.drain()
 	return plainTexts(b.columns[col].texts.plain)
 }
 
@@ -98,6 +124,7 @@ func (b *Batch) Encode() *pb.RowGroup {
 	if b.rows == 0 {
 		return nil
 	}
+	b.drain()
 	group := &pb.RowGroup{Rows: int64(b.rows), Columns: make([]*pb.ColumnChunk, len(b.schema))}
 	var allNull *pb.ColumnChunk // Most columns are; the page is the same for every type.
 	for i, def := range b.schema {

@@ -41,6 +41,8 @@ func randomFile(t *testing.T, seed uint64) (file []byte, cells []string) {
 	writer, row := columnar.NewWriter(&out, schema), record.NewRow(schema)
 	for _, rows := range []int{1, 2, 9, 130, 700, 6000} {
 		batch.Reset(schema)
+		text := make([]byte, 0, 40*rows)
+		batch.Borrow(text[:cap(text)])
 		pools, nulls := make([]int64, len(schema)), make([]float64, len(schema))
 		for c := range schema {
 			pools[c] = []int64{1, 2, 4, 11, 300, 2000, 1 << 50}[rng.IntN(7)]
@@ -52,7 +54,12 @@ func randomFile(t *testing.T, seed uint64) (file []byte, cells []string) {
 				switch n, col := rng.Int64N(pools[c]), record.Col(c); {
 				case rng.Float64() < nulls[c]:
 				case def.Type == record.Text:
-					row.SetText(col, bytes.Repeat(fmt.Appendf(nil, "é%d", n), int(min(n, 2))))
+					word := bytes.Repeat(fmt.Appendf(nil, "é%d", n), int(min(n, 2)))
+					if rng.IntN(20) > 0 { // Most are views of the borrowed text.
+						text = append(text, word...)
+						word = text[len(text)-len(word):]
+					}
+					row.SetText(col, word)
 				case def.Type == record.Float:
 					row.SetFloat(col, float64(n)/4)
 				case def.Type == record.Bool:
@@ -205,9 +212,7 @@ func TestMapIntsAndRepairedText(t *testing.T) {
 	for i, word := range []string{"caf\xe9", "café", "caf\xe9"} {
 		row.SetText(1, []byte(word))
 		row.SetInt(5, int64(i))
-		if clean := batch.Append(row); clean != (i == 1) {
-			t.Errorf("row %d: clean = %v", i, clean)
-		}
+		batch.Append(row)
 	}
 	group := batch.Encode()
 	if columnar.MapInts(group, 5, []int64{1}) == nil {

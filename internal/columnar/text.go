@@ -26,9 +26,15 @@ type textColumn struct {
 	// and its id plus 1.
 	table  []uint64
 	seed   maphash.Seed
-	last   []byte // the dictionary's copy of the latest value
+	last   []byte // the dictionary's copy of a recent value, or nil
+	lastID int32
 	unique bool
 	count  int
+
+	// staged are the latest values, which drain has yet to add.
+	staged      [stageSize]span
+	stagedCount int
+	fetched     byte // keeps the compiler from dropping drain's early reads
 }
 
 func (t *textColumn) reset() {
@@ -36,51 +42,50 @@ func (t *textColumn) reset() {
 		clear(t.table)
 	}
 	t.plain, t.ends, t.ids = t.plain[:0], t.ends[:0], t.ids[:0]
-	t.last, t.unique, t.count = nil, false, 0
+	t.last, t.unique, t.count, t.stagedCount = nil, false, 0, 0
 }
 
-// add reports whether value was valid UTF-8.
-func (t *textColumn) add(value []byte) bool {
-	if t.unique {
-		if !utf8.Valid(value) {
-			return t.addRepaired(value)
+// add copies a value. Bytes that are not UTF-8 become U+FFFD.
+func (t *textColumn) add(value []byte) {
+	switch {
+	case len(value) == len(t.last) && t.last != nil && string(value) == string(t.last):
+		t.ids = append(t.ids, t.lastID)
+		t.count++
+	case !t.unique:
+		if t.count == 0 {
+			t.start()
 		}
+		if t.addHashed(value, t.hash(value)); !t.unique {
+			t.lastID = t.ids[len(t.ids)-1]
+			t.last = t.plain[t.ends[t.lastID]+4 : t.ends[t.lastID+1]]
+		}
+	case utf8.Valid(value):
 		t.plain = appendPlain(t.plain, value)
 		t.count++
-		return true
+	default:
+		t.add(repaired(value))
 	}
-	if len(value) == len(t.last) && t.count > 0 && string(value) == string(t.last) {
-		t.ids = append(t.ids, t.ids[len(t.ids)-1])
-		t.count++
-		return true
-	}
-	if t.count == 0 {
-		t.start()
-	}
-	hash := maphash.Bytes(t.seed, value) >> 32
-	mask := uint64(len(t.table) - 1)
-	slot := hash & mask
-	for ; t.table[slot] != 0; slot = (slot + 1) & mask {
-		if entry := t.table[slot]; entry>>32 == hash {
-			id := uint32(entry) - 1
-			if known := t.plain[t.ends[id]+4 : t.ends[id+1]]; string(known) == string(value) {
-				t.ids, t.last = append(t.ids, int32(id)), known
-				t.count++
-				return true
-			}
-		}
-	}
-	if !utf8.Valid(value) {
-		return t.addRepaired(value)
-	}
-	t.insert(value, hash, slot)
-	return true
 }
 
-func (t *textColumn) addRepaired(value []byte) bool {
-	t.add(bytes.ToValidUTF8(value, []byte(string(utf8.RuneError))))
-	return false
+func (t *textColumn) addHashed(value []byte, hash uint64) {
+	mask := uint64(len(t.table) - 1)
+	slot := hash & mask
+	for entry := t.table[slot]; entry != 0; entry = t.table[slot] {
+		if id := uint32(entry) - 1; entry>>32 == hash && string(t.plain[t.ends[id]+4:t.ends[id+1]]) == string(value) {
+			t.ids = append(t.ids, int32(id))
+			t.count++
+			return
+		}
+		slot = (slot + 1) & mask
+	}
+	if utf8.Valid(value) {
+		t.insert(value, hash, slot)
+	} else {
+		t.add(repaired(value))
+	}
 }
+
+func repaired(value []byte) []byte { return bytes.ToValidUTF8(value, []byte(string(utf8.RuneError))) }
 
 func (t *textColumn) start() {
 	if t.table == nil {
@@ -94,7 +99,7 @@ func (t *textColumn) insert(value []byte, hash, slot uint64) {
 	t.table[slot] = hash<<32 | uint64(distinct)
 	t.plain = appendPlain(t.plain, value)
 	t.ends = append(t.ends, uint32(len(t.plain)))
-	t.ids, t.last = append(t.ids, int32(distinct-1)), t.plain[len(t.plain)-len(value):]
+	t.ids = append(t.ids, int32(distinct-1))
 	t.count++
 	switch {
 	case distinct == trialValues && t.count < trialValues*10/9:
@@ -126,7 +131,7 @@ func (t *textColumn) dropDictionary() {
 		t.plain = append(t.plain, t.plain[t.ends[id]:t.ends[id+1]]...)
 	}
 	t.plain = t.plain[:copy(t.plain, t.plain[dictionary:])]
-	t.unique = true
+	t.unique, t.last = true, nil
 }
 
 // isPlain reports whether plain holds every value, in order.

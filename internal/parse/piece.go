@@ -36,6 +36,11 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.records.Borrow(text)
+	defer w.records.Borrow(nil)
+	if line := firstInvalidLine(text); line >= 0 {
+		r.tally.FirstInvalidLine = piece.GetFirstLine() + line
+	}
 	for failedAt := -1; ; failedAt = scanner.Entry.Line {
 		cause := recovering(func() { r.read(scanner) })
 		if cause == nil {
@@ -51,6 +56,20 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 		return nil, fmt.Errorf("it has %d lines and says it has %d", lines, piece.GetLines())
 	}
 	return t, nil
+}
+
+// firstInvalidLine counts the lines before the first that is not UTF-8, or returns -1.
+func firstInvalidLine(text []byte) (before int64) {
+	if utf8.Valid(text) {
+		return -1
+	}
+	for line := range bytes.Lines(text) {
+		if !utf8.Valid(line) {
+			break
+		}
+		before++
+	}
+	return before
 }
 
 // recovering turns a panic into an error, so that a fault in a parser costs one entry.
@@ -92,10 +111,7 @@ func (r *pieceReader) keep(entry *format.Entry) {
 		if row.Has(record.Message) && !r.program.plan.SkipShapes {
 			row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
 		}
-		clean := r.records.Append(row) && len(row.Extras) == 0
-		if !clean && r.tally.FirstInvalidLine == 0 && !utf8.Valid(entry.Text) {
-			r.tally.FirstInvalidLine = line
-		}
+		r.records.Append(row)
 		r.tally.Records++
 	} else {
 		r.tally.Filtered++

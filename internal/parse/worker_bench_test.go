@@ -3,6 +3,7 @@ package parse_test
 import (
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
@@ -18,8 +19,11 @@ func BenchmarkWorker(b *testing.B) {
 			worker, chunk, stored := newWorker(b, settings.Default()), chunkOf(c[1], text), 0
 			b.SetBytes(int64(len(text)))
 			b.ReportAllocs()
+			best := time.Hour // On a shared machine it is far steadier than the mean.
 			for b.Loop() {
+				start := time.Now()
 				result, err := worker.Parse(chunk)
+				best = min(best, time.Since(start))
 				if err != nil || result.GetRejects() != nil {
 					b.Fatal(err, result.GetTallies())
 				}
@@ -28,6 +32,7 @@ func BenchmarkWorker(b *testing.B) {
 					stored += len(column.GetDictionaryPage()) + len(column.GetDataPage())
 				}
 			}
+			b.ReportMetric(float64(best.Nanoseconds())/float64(len(text)), "best-s/GB")
 			b.ReportMetric(float64(len(text))/float64(stored), "raw/stored")
 		})
 	}
