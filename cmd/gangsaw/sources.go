@@ -32,6 +32,9 @@ func (a *app) runOptions(s settings.Settings, paths []string) (options coordinat
 			return options, err
 		}
 	}
+	if slices.ContainsFunc(s.Filters, func(f settings.Filter) bool { return f.Options["file"] != "" }) {
+		collectEarly()
+	}
 	options = coordinator.Options{Settings: s, Stdin: a.stdin, Log: a.log}
 	options.Executable, err = os.Executable()
 	return options, err

@@ -136,9 +136,8 @@ func (c *child) start(stderr io.Writer) (*exec.Cmd, error) {
 	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, wire.SecretVariable+"=") })
-	// Its heap is a few large buffers without pointers, so collecting early costs little; the user's GOGC wins.
 	// The servers outnumber the processors already, and a second thread would only contend with them.
-	cmd.Env = slices.Concat([]string{"GOGC=20"}, inherited, []string{"GOMAXPROCS=1"})
+	cmd.Env = append(inherited, "GOMAXPROCS=1")
 	// In a group of its own it misses Ctrl-C, which is for the coordinator to act on; and if it is stopped
 	// when the coordinator dies, the kernel hangs up on the orphaned group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
