@@ -3,6 +3,7 @@ package dispatch_test
 import (
 	"io"
 	"net"
+	"strings"
 	"testing"
 
 	"github.com/gangsaw/gangsaw/internal/dispatch"
@@ -33,7 +34,7 @@ func TestAServerOfAClusterIsToBeStartedWithItsGossip(t *testing.T) {
 	r := start(t, joining(seed))
 	r.parse(1, 1)
 	stop()
-	r.waitFor(0, dispatch.StateDown)
 	_, port, _ := net.SplitHostPort(address)
-	wantText(t, r.Servers()[0].Problem, "gangsaw parse-server --port "+port+" --gossip "+seed+" --join "+seed)
+	command := "gangsaw parse-server --port " + port + " --gossip " + seed + " --join " + seed
+	eventually(t, command, func() bool { return strings.Contains(r.logged(), command) })
 }

@@ -27,10 +27,6 @@ type Server struct {
 	// Chunks and Records count only the results that were used.
 	Chunks, Records int64
 	State           string
-	// InFlight is how many chunks it owes an answer for.
-	InFlight int
-	// Problem is why it is down or refused, with the remedy.
-	Problem string
 }
 
 // server is one parse server over all its connections, or restarts. The pool's lock guards its fields.
@@ -57,14 +53,7 @@ func (p *Pool) Servers() []Server {
 	defer p.mu.Unlock()
 	servers := []Server{}
 	for _, s := range p.servers {
-		figures := Server{
-			Address: s.address, Spawned: s.spawned, Chunks: s.chunks, Records: s.records,
-			State: s.state(p.life.Err() != nil), InFlight: len(s.seat.loans),
-		}
-		if s.problem != nil {
-			figures.Problem = s.problem.Error()
-		}
-		servers = append(servers, figures)
+		servers = append(servers, Server{s.address, s.spawned, s.chunks, s.records, s.state(p.life.Err() != nil)})
 	}
 	return servers
 }
