@@ -123,7 +123,7 @@ func (s *Set) Find(name string) (*Format, error) {
 	for i, f := range s.formats {
 		names[i] = f.Name
 	}
-	return nil, fault.Usagef("unknown format %q; %s", name, fault.Suggest(name, names))
+	return nil, fault.Usagef("unknown format %q (with none named, it is detected); %s", name, fault.Suggest(name, names))
 }
 
 func (s *Set) newParser(context *Context, row *record.Row) (parser, *env, error) {
