@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"sync"
 
@@ -213,5 +214,9 @@ func openPage(page []byte) ([]byte, error) {
 	if size < 0 || size > len(page) {
 		return nil, errMalformed
 	}
-	return decompressor().DecodeAll(page[len(page)-size:], nil)
+	body := page[len(page)-size:]
+	if header.CRC != 0 && header.CRC != int32(crc32.ChecksumIEEE(body)) {
+		return nil, errors.New("its page's checksum is wrong")
+	}
+	return decompressor().DecodeAll(body, nil)
 }

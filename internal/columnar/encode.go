@@ -2,10 +2,11 @@ package columnar
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"math/bits"
 	"slices"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/DataDog/zstd"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -17,7 +18,7 @@ import (
 
 // encoder makes pages. Its buffers live from one column to the next.
 type encoder struct {
-	zstd       *zstd.Encoder
+	zstd       zstd.Ctx // The C library; the one in Go takes half as long again.
 	levels     []byte
 	encoded    []byte
 	page       []byte
@@ -181,10 +182,10 @@ func (e *encoder) setDictionary(chunk *pb.ColumnChunk, plain []byte, count int) 
 // seal returns a new slice that holds the header and the compressed body.
 func (e *encoder) seal(chunk *pb.ColumnChunk, body []byte, header *format.PageHeader) []byte {
 	if e.zstd == nil {
-		e.zstd = must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(1<<20), zstd.WithAllLitEntropyCompression(true)))
+		e.zstd = zstd.NewCtx()
 	}
-	e.compressed = e.zstd.EncodeAll(body, e.compressed[:0])
+	e.compressed = must(e.zstd.CompressLevel(e.compressed, body, zstd.BestSpeed))
+	header.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(e.compressed))
 	head := must(thrift.Marshal(new(thrift.CompactProtocol), header))
 	chunk.UncompressedSize += int64(len(head) + len(body))
