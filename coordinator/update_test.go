@@ -95,6 +95,18 @@ func TestAnEntryThatHasWaitedADaySettles(t *testing.T) {
 	}
 }
 
+func TestALastLineWaitsForAFileThatIsAwayInMidRotation(t *testing.T) {
+	s := newSite(t)
+	s.write("a.log", "one\ntw")
+	s.update()
+	s.must(os.Remove(s.path("a.log")))
+	s.write("a.log", "three\n")
+	s.update()
+	s.write("a.log.1.gz", gzipped("one\ntwo\n"))
+	s.update()
+	s.want("1:one 1:three 2:two", record.Line, record.Message)
+}
+
 func TestACopyCaughtInItsFirstLineLeavesNothing(t *testing.T) {
 	s := newSite(t)
 	s.write("a.log", requests(1, 3))
