@@ -76,18 +76,17 @@ func (c *Chunker) Flush() error {
 		return nil
 	}
 	chunk := &pb.Chunk{Pieces: c.pieces, Text: c.text[:c.cut]}
-	full, rest := c.text, c.text[c.cut:]
+	full, rest := c.text, slices.Clone(c.text[c.cut:])
 	c.text, c.cut, c.pieces = nil, 0, nil
-	if len(rest) > 0 {
-		c.reserve(len(rest))
-		c.text = append(c.text, rest...)
-	}
-	return c.sink(chunk, func() {
+	err := c.sink(chunk, func() {
 		if cap(full) == c.capacity() {
 			c.buffers.Put(&full)
 		}
 	})
+	// The next buffer is taken only now: while the sink waited for room, one has come free.
+	if len(rest) > 0 {
+		c.reserve(len(rest))
+		c.text = append(c.text, rest...)
+	}
+	return err
 }
-
-// Discard drops what has not been sent.
-func (c *Chunker) Discard() { c.text, c.cut, c.pieces = c.text[:0], 0, nil }
