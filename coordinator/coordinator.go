@@ -6,6 +6,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/source"
+	"github.com/gangsaw/gangsaw/internal/store"
 )
 
 // Settings is a profile in typed form. Start from LoadSettings.
@@ -100,7 +102,8 @@ func runOnce(ctx context.Context, options Options, rebuild bool) (summary Summar
 	}
 	listing, err := job.listSome(ctx)
 	if err != nil {
-		return summary, err
+		// A database that cannot be used remembers no sources, and hides those that lie in it.
+		return summary, cmp.Or(store.Check(options.Settings.Database.Directory), err)
 	}
 	db, err := openDatabase(ctx, job, rebuild)
 	if err != nil {

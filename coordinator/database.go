@@ -179,6 +179,7 @@ func (db *database) update(ctx context.Context, listing source.Listing, recorded
 	}
 	if files.previous != nil && summary.Lines == 0 && len(summary.Problems) > 0 {
 		db.Log.Warn("no file could be read, so the old database stays as it is")
+		summary.Abandoned = true
 		return summary, nil
 	}
 	db.files, files.previous = files, nil

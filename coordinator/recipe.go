@@ -94,7 +94,8 @@ func (r *recipe) listSome(ctx context.Context) (source.Listing, error) {
 		}
 		return listing, nil
 	case len(listing.Unmatched) == 0:
-		return listing, fault.Usagef("there is nothing to read: name a file, a directory, a glob or - for standard input, or a profile with a log.source")
+		return listing, fault.Usagef("there is nothing to read, and no database in %s that remembers sources; "+
+			"name a file, a directory, a glob or - for standard input, a profile with a log.source, or another --db", r.Settings.Database.Directory)
 	}
 	return listing, fault.Usagef("no file matches %s; check the path, or name other files", strings.Join(listing.Unmatched[:min(len(listing.Unmatched), maxWarnings)], ", "))
 }

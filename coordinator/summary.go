@@ -59,6 +59,8 @@ type Summary struct {
 	Copies int `json:"copies"`
 	// Problems has a message for each file that was unreadable or cut short, or gave only rejects.
 	Problems []string `json:"problems"`
+	// Abandoned says that a rebuild could read no line, and has left the old database.
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 func (s *Summary) countFormat(format, path string) {

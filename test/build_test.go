@@ -47,6 +47,18 @@ func TestInputThatMatchesNothingMakesNoDatabase(t *testing.T) {
 	}
 }
 
+func TestAnUnusableDatabaseIsNamedRatherThanTheLackOfInput(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("logs/a.log", requestLines(1, 1))
+	s.run("build", "logs", "--db", "logs").wantStatus(1).wantStderr("not a gangsaw database")
+	s.ok("build", "logs", inProcess)
+	s.write("logs.gangsaw/catalog.sqlite", "overwritten")
+	s.run("update").wantStatus(1).wantStderr("catalog.sqlite is damaged")
+	must(t, os.Remove(s.path("logs.gangsaw/catalog.sqlite")))
+	s.run("update").wantStatus(1).wantStderr("catalog.sqlite is missing")
+}
+
 func TestBadFilesAreNamedAndTheRestIsStored(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
@@ -62,7 +74,7 @@ func TestBadFilesAreNamedAndTheRestIsStored(t *testing.T) {
 	}
 	s.run("build", "logs", "--format=combined", inProcess).wantStatus(3).wantStderr(messages...).wantStdout("5 records", "select * from rejects")
 
-	s.run("build", "logs/core").wantStatus(3).wantStderr("the old database stays")
+	s.run("build", "logs/core").wantStatus(3).wantStderr("the old database stays").wantStdout("as it was")
 	s.wantRows("select count(*) from logs", "5")
 
 	s.appendTo("logs/a.log", "junk\n")

@@ -75,6 +75,9 @@ func TestVerifyNamesDamageAndItsRemediesWork(t *testing.T) {
 	}
 	s.ok("build", inProcess, "access.log")
 	segment := cutSegment()
+	for _, args := range [][]string{{"query", "from logs"}, {"search", "GET"}, {"report"}, {"fields"}} {
+		s.run(args...).wantStatus(1).wantStderr(segment+" is cut short", "status --verify")
+	}
 	s.run("status", "--verify").wantStatus(1).wantStderr(segment, "cut short", "10 records from "+path, "build-database", "--drop-damaged")
 	if got := s.run("status", "--verify", "-o", "json").wantStatus(1).object(); got.text("file") != segment {
 		t.Errorf("got %v", got)

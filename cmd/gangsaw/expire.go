@@ -119,12 +119,13 @@ func (a *app) printExpiry(e store.Expiry, within timerange.Range, dryRun bool) e
 	if dryRun {
 		removed, freed = "Would remove", "free about"
 	}
-	span := ""
+	span, before := "", " before "
 	if !within.Since.IsZero() {
 		span += " from " + within.Since.UTC().Format(time.RFC3339)
+		before = " until "
 	}
 	if !within.Until.IsZero() {
-		span += " before " + within.Until.UTC().Format(time.RFC3339)
+		span += before + within.Until.UTC().Format(time.RFC3339)
 	}
 	text := fmt.Sprintf("%s %s and %s%s, and %s %s, leaving %s.\n", removed, counted(e.Records, "record"), counted(e.Rejects, "reject"),
 		span, freed, humanize.Bytes(uint64(e.Bytes)), counted(e.Remaining, "record"))

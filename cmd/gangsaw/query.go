@@ -42,10 +42,10 @@ With - for the SQL, it is read from standard input. SQL cannot change the databa
 			defer snapshot.Close()
 			engine, err := query.Open(query.TablesOf(snapshot), giveUpWriting())
 			if err != nil {
-				return err
+				return snapshot.Blame(err)
 			}
 			defer engine.Close()
-			return engine.Write(cmd.Context(), sql, a.stdout, render.Options{Format: a.output})
+			return snapshot.Blame(engine.Write(cmd.Context(), sql, a.stdout, render.Options{Format: a.output}))
 		},
 	}
 }

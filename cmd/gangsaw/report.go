@@ -100,7 +100,7 @@ func (a *app) answer(ctx context.Context, ask func(context.Context, report.Datab
 	}
 	result, err := ask(ctx, report.Database{Snapshot: snapshot, Engine: giveUpWriting(), Reports: s.Reports}, templates)
 	if err != nil {
-		return err
+		return snapshot.Blame(err)
 	}
 	if err := result.Write(a.stdout, a.output, render.ScreenOf(a.stdout)); err != nil {
 		return err

@@ -59,7 +59,7 @@ func (a *app) searchCommand() *cobra.Command {
 		if err == nil && found == 0 {
 			a.doubtFields(s.Terms, finder.Schema(s))
 		}
-		return err
+		return snapshot.Blame(err)
 	}
 	return cmd
 }

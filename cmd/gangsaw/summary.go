@@ -32,6 +32,9 @@ func (a *app) printSummary(s coordinator.Summary, dir string, update bool) error
 }
 
 func describeSummary(s coordinator.Summary, dir string, update bool) string {
+	if s.Abandoned {
+		return fmt.Sprintf("Left %s as it was.\n", dir)
+	}
 	if update && s.Files == 0 {
 		return fmt.Sprintf("Nothing new for %s.\n", dir)
 	}

@@ -38,6 +38,23 @@ func Open(dir string) (*DB, error) {
 	return &DB{d, catalog, sql.OpenDB(connector{d.path(catalogName), readWrite})}, nil
 }
 
+// Check returns why dir neither holds a database that opens nor may be given one. It changes nothing.
+func Check(dir string) error {
+	d, err := directoryAt(dir)
+	if err != nil {
+		return err
+	}
+	if exists, err := d.inspect(); !exists {
+		return err
+	}
+	catalog, err := d.openCatalog(readOnly)
+	if err != nil {
+		return err
+	}
+	_, err = readHead(catalog)
+	return errors.Join(d.explain(err), catalog.Close())
+}
+
 // Close closes the catalog. Open snapshots stay valid.
 func (db *DB) Close() error { return errors.Join(db.catalog.Close(), db.writable.Close()) }
 

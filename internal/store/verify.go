@@ -95,6 +95,16 @@ func (s Segment) blame(err error) error {
 	return err
 }
 
+// Blame returns the damage to a segment that another reader's error names, or else that error.
+func (s *Snapshot) Blame(err error) error {
+	for _, segment := range slices.Concat(s.Segments, s.Rejects) {
+		if err != nil && strings.Contains(err.Error(), segment.Path) {
+			return segment.blame(err)
+		}
+	}
+	return err
+}
+
 // Verify checks the catalog, which is an error if it is damaged, and every byte of every file that it lists.
 func (db *DB) Verify(ctx context.Context) ([]Damage, error) {
 	// The note is read first, since a writer may be committing.
