@@ -4,7 +4,6 @@ package chunker
 
 import (
 	"slices"
-	"sync"
 
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -12,15 +11,19 @@ import (
 // maxPieces bounds the part of a chunk that its size does not count, when the files are tiny.
 const maxPieces = 4096
 
+// maxFree is how many buffers wait to be reused. A sync.Pool would keep one for each processor
+// out of reach, and each is a whole chunk.
+const maxFree = 3
+
 // Sink takes a full chunk, and calls release once its text may be overwritten.
 type Sink func(chunk *pb.Chunk, release func()) error
 
 // Chunker fills one chunk at a time, with pieces of as many inputs as fit. It is for one goroutine.
 type Chunker struct {
-	size    int
-	limit   int
-	sink    Sink
-	buffers sync.Pool
+	size  int
+	limit int
+	sink  Sink
+	free  chan []byte
 
 	// text is the pieces' text, up to cut, and then what has been read but is in no piece yet.
 	text   []byte
@@ -31,7 +34,7 @@ type Chunker struct {
 // New returns a chunker whose chunks hold about size bytes, or one entry if that is longer. An
 // entry of more than maxEntry bytes is not held in full.
 func New(size, maxEntry int, sink Sink) *Chunker {
-	return &Chunker{size: size, limit: max(maxEntry, excerptSize), sink: sink}
+	return &Chunker{size: size, limit: max(maxEntry, excerptSize), sink: sink, free: make(chan []byte, maxFree)}
 }
 
 // Add puts in a piece that has been cut already, and sets its size.
@@ -50,9 +53,9 @@ func (c *Chunker) take(piece *pb.Piece, size int) {
 // reserve makes room for n more bytes.
 func (c *Chunker) reserve(n int) {
 	if c.text == nil {
-		if reused, ok := c.buffers.Get().(*[]byte); ok {
-			c.text = (*reused)[:0]
-		} else {
+		select {
+		case c.text = <-c.free:
+		default:
 			c.text = make([]byte, 0, c.capacity())
 		}
 	}
@@ -79,8 +82,12 @@ func (c *Chunker) Flush() error {
 	full, rest := c.text, slices.Clone(c.text[c.cut:])
 	c.text, c.cut, c.pieces = nil, 0, nil
 	err := c.sink(chunk, func() {
-		if cap(full) == c.capacity() {
-			c.buffers.Put(&full)
+		if cap(full) != c.capacity() {
+			return
+		}
+		select {
+		case c.free <- full[:0]:
+		default:
 		}
 	})
 	// The next buffer is taken only now: while the sink waited for room, one has come free.
