@@ -17,9 +17,10 @@ import (
 // ErrChanged is Save's refusal to overwrite what someone else wrote since the profile was read.
 var ErrChanged = errors.New("the profile was changed since it was read; load it again")
 
-// Open finds a profile, as Find does, and reads it.
+// Open reads a profile that is given by path, or by name: NAME.cfg in the working directory, in ./profiles,
+// or in gangsaw/profiles under the user's configuration directory. If there is none, the error matches fs.ErrNotExist.
 func Open(name string) (*Document, error) {
-	file, err := Find(name)
+	file, err := findFile(name)
 	if err != nil {
 		return nil, err
 	}

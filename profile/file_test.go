@@ -35,12 +35,12 @@ func TestFindPrefersNearerDirectories(t *testing.T) {
 	for _, path := range []string{filepath.Join(config, "gangsaw/profiles/web.cfg"), "profiles/web.cfg", "web.cfg"} {
 		write(t, path, "")
 		for _, name := range []string{"web", "web.cfg", path} {
-			if got, err := Find(name); got != path {
-				t.Errorf("Find(%q) = %q, %v; want %q", name, got, err, path)
+			if got, err := findFile(name); got != path {
+				t.Errorf("findFile(%q) = %q, %v; want %q", name, got, err, path)
 			}
 		}
 	}
-	if _, err := Find("wbe"); !errors.Is(err, fs.ErrNotExist) || !fault.IsUsage(err) || !strings.Contains(err.Error(), `did you mean "web"?`) {
+	if _, err := findFile("wbe"); !errors.Is(err, fs.ErrNotExist) || !fault.IsUsage(err) || !strings.Contains(err.Error(), `did you mean "web"?`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -12,10 +12,8 @@ import (
 
 const extension = ".cfg"
 
-// Find returns the file of a profile that is given by path, or by name: NAME.cfg in the working directory,
-// in ./profiles, or in gangsaw/profiles under the user's configuration directory.
-// If there is none, the error matches fs.ErrNotExist.
-func Find(name string) (string, error) {
+// findFile returns the file that Open reads.
+func findFile(name string) (string, error) {
 	dirs := []string{".", "profiles"}
 	if config, err := os.UserConfigDir(); err == nil {
 		dirs = append(dirs, filepath.Join(config, "gangsaw", "profiles"))

@@ -71,7 +71,7 @@ func (s *Settings) check(at place) {
 	warnOfSawmillKeys(at)
 	checkOutputs(s.Outputs, at.at("outputs"))
 	if len(sawmills) > 0 {
-		at.at("log.filters").warn("filters in Sawmill's own language are not run: %s; rewrite each with a type, or set disabled = true",
+		at.at("log.filters").warn("filters in Sawmill's own language are not run: %s; rewrite each with a type, remove it, or set disabled = true",
 			strings.Join(sawmills, ", "))
 	}
 }
