@@ -35,7 +35,7 @@ dist: build
 	deploy/package.sh $(VERSION)
 
 vuln:
-	$(GO) run golang.org/x/vuln/cmd/govulncheck@latest ./...
+	$(GO) run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
 
 # Needs buf, protoc-gen-go and protoc-gen-go-grpc. The generated code is committed.
 proto:

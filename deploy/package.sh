@@ -17,7 +17,7 @@ doc=$prefix/share/doc/gangsaw
 put() { install -D -m 644 /dev/stdin "$prefix/$1"; }
 install -D bin/gangsaw "$prefix/bin/gangsaw"
 bin/gangsaw completion bash | put share/bash-completion/completions/gangsaw
-bin/gangsaw completion zsh | put share/zsh/vendor-completions/_gangsaw
+bin/gangsaw completion zsh | put share/zsh/site-functions/_gangsaw
 bin/gangsaw completion fish | put share/fish/vendor_completions.d/gangsaw.fish
 put lib/sysusers.d/gangsaw.conf <deploy/systemd/gangsaw.sysusers
 mkdir -p "$prefix/share/man/man1" "$prefix/lib/systemd/system" "$doc"
@@ -42,13 +42,14 @@ if command -v dpkg-shlibdeps >/dev/null; then
 	root=$work/debian/gangsaw
 	mkdir -p "$root/DEBIAN"
 	mv "$prefix" "$root/usr"
+	mv "$root"/usr/share/zsh/{site-functions,vendor-completions} # Debian's zsh reads the first only under /usr/local.
 	install -D -m 644 deploy/debian/logs.cfg "$root/etc/gangsaw/logs.cfg"
 	install deploy/debian/{postinst,prerm} "$root/DEBIAN"
 	echo /etc/gangsaw/logs.cfg >"$root/DEBIAN/conffiles"
 	cp deploy/debian/control "$work/debian/control"
 	libraries=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/gangsaw" 2>/dev/null)
 	sed -e 1,/^$/d -e "s/@VERSION@/$version/" -e "s/^Architecture: any/Architecture: $(dpkg --print-architecture)/" \
-		-e "s/@LIBRARIES@/${libraries#*=}/" deploy/debian/control >"$root/DEBIAN/control"
+		-e "s/@LIBRARIES@/${libraries#*=}/" -e "s/@SIZE@/$(du -sk "$root" | cut -f1)/" deploy/debian/control >"$root/DEBIAN/control"
 	dpkg-deb --root-owner-group -Zgzip --build "$root" dist
 else
 	echo "dpkg-dev is not installed, so there is no Debian package." >&2
