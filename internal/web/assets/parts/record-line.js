@@ -41,7 +41,8 @@ export function recordLine(record, columns) {
   const matches = (field) => Number(field.parts.length > 1);
   const others = record.fields.filter((field) => !first.includes(field) && (matches(field) || !unshown.includes(field.name)));
   others.sort((a, b) => matches(b) - matches(a));
-  return [when, h(fieldOf(record, "path") ? "span.line" : "span.line.tall", first.map(marked), others.map(named))];
+  const words = [first.map((field) => [field.name === "query" ? "?" : " ", marked(field)]), others.map((field) => [" ", named(field)])];
+  return [when, h(fieldOf(record, "path") ? "span.line" : "span.line.tall", words)];
 }
 
 /** @param {Field} field @returns {HTMLElement} */

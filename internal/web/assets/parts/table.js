@@ -42,9 +42,10 @@ export function columnsOf(kinds) {
 /** @param {{kind?: string}} column @param {*[]} values @param {*} isKey @returns {string} the class of a column's cells */
 function styleOf({ kind }, values, isKey) {
   const present = values.filter((value) => value !== null);
+  if (present.length > 0 && present.every(isTime)) return "short";
   if (kind === "detail") return "long";
   if (!isKey && present.length > 0 && present.every(isNumber)) return "number";
-  return present.some((value) => typeof value === "string" && value.length > 24 && !isTime(value)) ? "long" : "short";
+  return present.some((value) => typeof value === "string" && value.length > 24) ? "long" : "short";
 }
 
 /** @param {*} value @param {{kind?: string}} column @param {number | false} most @returns {Node} */
