@@ -11,6 +11,8 @@ import { go, href, selection } from "../lib/view.js";
 const day = 86_400_000;
 // A shorter drag, in pixels, is a click.
 const leastDrag = 4;
+// A label nearer to the right edge than this would be cut.
+const halfLabel = 24;
 
 /**
  * @typedef {object} Series
@@ -64,6 +66,7 @@ function draw(box, size, { times, counts, step }, point) {
   const axis = { stroke: style.color, font: `11px ${style.fontFamily}`, ticks: { show: false } };
   const [start, end] = [times[0], times.at(-1) + step];
   const barAt = (time) => Math.max(0, times.findLastIndex((begins) => begins <= time));
+  const fits = (tick) => ((end - tick) / (end - start)) * box.clientWidth > halfLabel;
   const plot = new uPlot({
     ...size,
     ms: 1,
@@ -73,7 +76,7 @@ function draw(box, size, { times, counts, step }, point) {
     cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: leastDrag } },
     scales: { x: { range: () => [start, end] }, y: { range: (_, __, most) => [0, Math.max(1, most)] } },
     axes: [
-      { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, ticks, __, ___, gap) => ticks.map((tick) => tickLabel(tick, gap)) },
+      { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, ticks, __, ___, gap) => ticks.map((tick) => (fits(tick) ? tickLabel(tick, gap) : "")) },
       { ...axis, size: 44, space: 28, grid: { stroke: style.borderColor, width: 1 }, values: (_, ticks) => ticks.map((tick) => (Number.isInteger(tick) ? compact(tick) : "")) },
     ],
     series: [{}, { fill: style.caretColor, width: 0, points: { show: false }, paths: bars(step) }],
@@ -103,7 +106,7 @@ function bars(step) {
     times.forEach((time, i) => {
       const [left, right, floor] = [place(time, "x"), place(time + step, "x"), place(0, "y")];
       const height = counts[i] && Math.max(2 * devicePixelRatio, floor - place(counts[i], "y"));
-      fill.rect(left, floor - height, Math.max(1, right - left - Math.ceil((right - left) / 8)), height);
+      fill.rect(left, floor - height, Math.max(1, right - left - Math.min(6, Math.ceil((right - left) / 8))), height);
     });
     return { fill };
   };

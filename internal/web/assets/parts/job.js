@@ -39,7 +39,7 @@ export function jobCard() {
 
 /** @param {object} job @returns {*[]} */
 function describe({ kind, state, started, done, total, error, summary }) {
-  const outcome = summary &&
+  const outcome = summary?.bytes === 0 ? "The files hold nothing new." : summary &&
     `${counted(summary.records, "record")} and ${counted(summary.rejected, "reject")} from ${bytes(summary.bytes)} in ${counted(summary.files, "file")}, in ${duration(1000 * summary.seconds)}`;
   return [
     h("div.buttons", badge(state), `The ${kind} of ${showTime(started)}`, h("span.dim", outcome)),

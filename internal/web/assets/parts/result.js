@@ -37,7 +37,7 @@ export function seriesChart({ columns, rows, step_ns: step }, signal) {
  */
 export function ranking(field, values) {
   const most = Math.max(...values.map(({ count }) => count));
-  return h("ol.ranking", values.map(({ value, count, percent, term }) => {
+  return h("ol.ranking", { "data-field": field }, values.map(({ value, count, percent, term }) => {
     const text = showValue(value);
     const label = withShare(h(`${term ? "a" : "span"}.bar.${alarm(field, value)}`, { href: term && narrowed(term), title: text }, h("span.value", text)), count / most);
     return h("li", label, h("span.count", grouped(count)), h("span.percent.dim", showValue(percent, "percent")),

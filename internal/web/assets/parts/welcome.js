@@ -15,7 +15,7 @@ export function welcome({ database, signal }) {
   const token = database.needs_token_to_send ? ` -H "Authorization: Bearer $TOKEN"` : "";
   return [h("div.narrow.stack.welcome",
     h("h1", "No records yet"),
-    h("p.dim", `This page fills as soon as ${database.name} has some. Formats are detected, and compressed files are read as they are.`),
+    h("p.dim", `This page fills as soon as ${database.name} has some. Formats are detected, and gzip is read as it is.`),
     database.rejects > 0 && h("p.notice.warn", h("a", { href: "/rejects" }, `${counted(database.rejects, "line")} did not parse; see why.`)),
     card("Send a file now", snippet(`curl --data-binary @access.log${token} ${location.origin}/api/v1/logs`)),
     card("Follow files", h("p", "Start serve with their paths. It reads what is there, and then each new line, across rotations."),

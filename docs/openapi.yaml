@@ -1,0 +1,329 @@
+openapi: 3.1.0
+info:
+  title: gangsaw serve
+  version: "1"
+  description: |
+    The routes tagged `api` are for programs, and stay as they are. Those tagged `pages` serve the web
+    interface, and may change with it. web.md explains tokens and limits.
+servers:
+  - url: http://127.0.0.1:8988
+security: [{ token: [] }, { session: [] }]
+tags: [{ name: api }, { name: pages }]
+
+paths:
+  /api/v1/logs:
+    post:
+      tags: [api]
+      summary: Store lines or JSON lines
+      security: [{ token: [] }, { ingestToken: [] }, { session: [] }]
+      parameters:
+        - { name: format, in: query, description: A format's name; by default it is detected, schema: { type: string } }
+      requestBody:
+        description: Log text, which may be compressed with gzip
+        content: { "*/*": { schema: { type: string } } }
+      responses:
+        "200":
+          description: It is on disk
+          content:
+            application/json:
+              schema: { type: object, properties: { ingested: { type: integer }, rejected: { type: integer } } }
+        "429": { $ref: "#/components/responses/Busy" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/events/ingest/{agent}:
+    post:
+      tags: [api]
+      summary: Store events, as Log Insight's agents send them
+      security: [{ token: [] }, { ingestToken: [] }, { session: [] }]
+      parameters:
+        - { name: agent, in: path, required: true, schema: { type: string } }
+      requestBody:
+        content:
+          application/json:
+            example: { events: [{ text: disk full, timestamp: 1740787200000, fields: [{ name: host, content: web1 }] }] }
+      responses:
+        "200":
+          description: They are on disk
+          content: { application/json: { example: { status: ok, message: events ingested, ingested: 1 } } }
+        "429": { $ref: "#/components/responses/Busy" }
+        default: { description: A JSON object with the reason }
+  /api/v1/query:
+    post:
+      tags: [api]
+      summary: Run one SELECT over the tables logs and rejects
+      parameters: [$ref: "#/components/parameters/output"]
+      requestBody:
+        content:
+          application/json:
+            schema: { type: object, required: [sql], properties: { sql: { type: string } } }
+      responses:
+        "200": { $ref: "#/components/responses/Rows" }
+        "429": { $ref: "#/components/responses/Busy" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/search:
+    get:
+      tags: [api]
+      summary: The matching records, newest first
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/output"
+        - { name: limit, in: query, description: 0 gives all, schema: { type: integer, minimum: 0, default: 100 } }
+      responses:
+        "200": { $ref: "#/components/responses/Rows" }
+        "429": { $ref: "#/components/responses/Busy" }
+        default: { $ref: "#/components/responses/Error" }
+  /healthz:
+    get:
+      tags: [api]
+      summary: Whether input can be stored
+      responses:
+        "200": { description: It can }
+        default: { $ref: "#/components/responses/Error" }
+  /metrics:
+    get:
+      tags: [api]
+      summary: Prometheus metrics
+      responses:
+        "200": { description: Prometheus's text format }
+        default: { $ref: "#/components/responses/Error" }
+
+  /api/v1/session:
+    get:
+      tags: [pages]
+      summary: Whether this browser may see the pages
+      security: []
+      responses: &session
+        "200": { description: The session's state, content: { application/json: { example: { signed_in: true } } } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      tags: [pages]
+      summary: Sign in, which sets the cookie
+      security: []
+      requestBody: { content: { application/json: { example: { token: TOKEN } } } }
+      responses: *session
+  /api/v1/session/end:
+    post:
+      tags: [pages]
+      summary: Sign out
+      security: []
+      responses: *session
+  /api/v1/database:
+    get:
+      tags: [pages]
+      summary: The numbers of records and rejects, the columns that hold values, and the reports
+      responses: &object
+        "200": { description: What the summary says, content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/summary:
+    get:
+      tags: [pages]
+      summary: The count of the matches, their histogram, and the commonest values of fields
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/table"
+        - { name: buckets, in: query, description: The most steps of the histogram, schema: { type: integer, maximum: 10000, default: 0 } }
+        - { name: field, in: query, schema: { type: array, maxItems: 32, items: { type: string } } }
+        - { name: extra, in: query, description: Also each key in extra, schema: { type: boolean } }
+        - { name: top, in: query, description: How many values of each, schema: { type: integer, minimum: 1, maximum: 1000, default: 5 } }
+      responses: *object
+  /api/v1/records:
+    get:
+      tags: [pages]
+      summary: A page of the matching records, newest first
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/table"
+        - { name: after, in: query, description: The cursor of the last record of the page before, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+      responses: &records
+        "200": { description: The records, content: { application/json: { schema: { $ref: "#/components/schemas/Records" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/context:
+    get:
+      tags: [pages]
+      summary: A record among those next to it in its file
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - { name: at, in: query, required: true, description: The record's cursor, schema: { type: string } }
+        - { name: around, in: query, description: How many on each side, schema: { type: integer, maximum: 500, default: 5 } }
+      responses: *records
+  /api/v1/tail:
+    get:
+      tags: [pages]
+      summary: The last matches read, and then twice a second those committed since
+      parameters: [$ref: "#/components/parameters/q"]
+      responses:
+        "200":
+          description: Lines without end, each with at most 100 records, oldest first. `skipped` says that more came before them.
+          content: { application/x-ndjson: { schema: { $ref: "#/components/schemas/Records" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/reports/{name}:
+    get:
+      tags: [pages]
+      summary: A report, or the commonest values of a field
+      parameters:
+        - { name: name, in: path, required: true, schema: { type: string } }
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/rows"
+        - $ref: "#/components/parameters/output"
+      responses: &result
+        "200":
+          description: Figures, tables and notes; or, if output is given, the rows that the command prints
+          content: { application/json: { schema: { type: object } }, application/x-ndjson: {}, text/csv: {} }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/event-types:
+    get:
+      tags: [pages]
+      summary: The event types of the matches, commonest first
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/rows"
+        - $ref: "#/components/parameters/output"
+        - { name: new_since, in: query, description: Only those that had never happened before this time, schema: { type: string } }
+      responses: *result
+  /api/v1/event-types/{id}:
+    get:
+      tags: [pages]
+      summary: An event type's variable parts, and the filter that makes them columns
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: integer } }
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/output"
+      responses: *result
+  /api/v1/fields:
+    get:
+      tags: [pages]
+      summary: The fields of the matches, with type, fill rate and examples
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/output"
+      responses: *result
+  /api/v1/alerts:
+    get:
+      tags: [pages]
+      summary: Each rule's state, and past notices
+      responses: *object
+  /api/v1/pipeline:
+    get:
+      tags: [pages]
+      summary: The figures of inputs, queues, parse servers, outputs, queries and the last job
+      responses: *object
+  /api/v1/job:
+    post:
+      tags: [pages]
+      summary: Start an update or a rebuild, and give the pipeline's figures; 409 while one runs
+      requestBody:
+        content: { application/json: { schema: { type: object, required: [kind], properties: { kind: { enum: [update, rebuild] } } } } }
+      responses: *object
+  /api/v1/job/cancel:
+    post:
+      tags: [pages]
+      summary: Cancel the running job, if there is one, and give the pipeline's figures
+      responses: *object
+  /api/v1/profile:
+    post:
+      tags: [pages]
+      summary: Create a profile from the settings in force; 409 if there is one
+      responses: *object
+  /api/v1/profile/distributed:
+    get:
+      tags: [pages]
+      summary: The profile's file, whether it exists, and a draft of its distributed block
+      responses: *object
+    post:
+      tags: [pages]
+      summary: Check and save a draft; 400 with problems if it is wrong, 409 if the file has changed
+      requestBody: &draft
+        content: { application/json: { schema: { $ref: "#/components/schemas/Draft" } } }
+      responses: *object
+  /api/v1/profile/distributed/test:
+    post:
+      tags: [pages]
+      summary: Whether each server of a draft answers; nothing is saved
+      requestBody: *draft
+      responses: *object
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, description: Needed only if serve was given one }
+    ingestToken: { type: http, scheme: bearer }
+    session: { type: apiKey, in: cookie, name: gangsaw_8988, description: The name ends in the port }
+  parameters:
+    q: { name: q, in: query, description: Search terms, schema: { type: string } }
+    since: { name: since, in: query, description: "From this date (UTC), RFC 3339 time, or 15m, 24h, 7d ago", schema: { type: string } }
+    until: { name: until, in: query, description: Up to but without this time, schema: { type: string } }
+    table: { name: table, in: query, schema: { enum: [logs, rejects], default: logs } }
+    output: { name: output, in: query, description: JSON lines or CSV, schema: { enum: [json, csv] } }
+    rows: { name: limit, in: query, description: The most rows of a ranking, schema: { type: integer, minimum: 1, maximum: 10000, default: 50 } }
+  responses:
+    Rows:
+      description: A row a line. If it fails after its first 256 KiB, the connection breaks; JSON lines then end with the error.
+      content: { application/x-ndjson: { schema: { type: object } }, text/csv: {} }
+    Busy:
+      description: There is no room for now
+      headers: { Retry-After: { schema: { type: integer } } }
+    Error:
+      description: What is wrong
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: { type: string }
+              line: { type: integer, description: The place of a mistake in SQL }
+              column: { type: integer, description: The place of a mistake in SQL or in search terms }
+              problems:
+                type: array
+                items: { type: object, properties: { field: { type: string }, message: { type: string } } }
+  schemas:
+    Records:
+      type: object
+      properties:
+        skipped: { type: boolean }
+        records:
+          type: array
+          items:
+            type: object
+            properties:
+              cursor: { type: string }
+              fields:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: { type: string }
+                    parts: { type: array, items: { type: string }, description: They make up the value; every second one matches }
+                    cut: { type: integer, description: The bytes left out }
+    Draft:
+      type: object
+      properties:
+        revision: { type: string, description: As it was read }
+        method: { enum: [one_processor, all_processors, some_processors, listed_servers, cluster] }
+        starting_port_auto: { type: string }
+        number_of_servers: { type: string }
+        join: { type: string }
+        servers:
+          type: array
+          maxItems: 256
+          items:
+            type: object
+            properties:
+              name: { type: string, description: Empty for a new server }
+              spawn: { type: boolean }
+              hostname: { type: string }
+              port: { type: string }

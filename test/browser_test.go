@@ -1,0 +1,192 @@
+package test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestInABrowser(t *testing.T) {
+	t.Parallel()
+	browser := startChromium(t)
+	t.Run("search and drill down", func(t *testing.T) { searchAndDrillDown(browser, t) })
+	t.Run("markup stays text", func(t *testing.T) { markupStaysText(browser, t) })
+	t.Run("edit the farm and run it", func(t *testing.T) { editTheFarmAndRunIt(browser, t) })
+	t.Run("sign in", func(t *testing.T) { signIn(browser, t) })
+}
+
+// shopLines is a request a minute for five hours; every tenth fails.
+func shopLines() string {
+	var lines strings.Builder
+	for i := range 300 {
+		path, status := "/home", 200
+		if i%10 == 0 {
+			path, status = []string{"/cart", "/pay", "/pay"}[i/10%3], 503
+		}
+		at := time.Date(2025, 3, 1, 0, i, 0, 0, time.UTC).Format("02/Jan/2006:15:04:05 -0700")
+		fmt.Fprintf(&lines, "192.0.2.%d - - [%s] \"GET %s HTTP/1.1\" %d 100 \"-\" \"curl/8\"\n", i%7, at, path, status)
+	}
+	return lines.String()
+}
+
+func searchAndDrillDown(browser context.Context, t *testing.T) {
+	s := newSandbox(t)
+	s.write("access.log", shopLines())
+	v := s.serveLive("access.log")
+	s.awaitRecords(300)
+	p := openTab(browser, t, v.url, "400")
+
+	p.click(".ranking .bar", "503")
+	p.await(`document.querySelector(".figures dd").textContent === "30"`)
+	p.click("#see-records", "")
+	p.see("#total", "30 records")
+	p.typeIn("#terms", "status:503 pat")
+	p.see("#choices li", "path")
+	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter + "pa"))
+	p.see("#choices li", "/pay")
+	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter + kb.Enter))
+	p.see("#total", "20 records")
+
+	p.click(".record > summary", "04:50:00")
+	p.see(".record-fields dd", "curl/8")
+	p.click(".show-context", "")
+	p.see(".context li", "04:49:00")
+	p.do(chromedp.Reload())
+	p.see(".record[open] .record-fields", "2025-03-01T04:50:00Z")
+
+	p.see("#total", "20 records")
+	x, y := p.middleOf(".u-over", "")
+	p.do(chromedp.DragAndDropXY(x-200, y, x, y))
+	p.await(atRest + ` && /since=2025.*until=2025/.test(location.search) && /^[3-6] records/.test(total.textContent)`)
+	p.await(`(history.back(), true)`)
+	p.see("#total", "20 records")
+	p.await(`(zone.value = "Asia/Tokyo", zone.dispatchEvent(new Event("change")))`)
+	p.see(".record .when", "2025-03-01 13:50:00")
+	p.click("#time-range", "")
+	p.await(`(since.value = "2025-03-01T13:00:00")`)
+	p.click("#apply-times", "")
+	p.see("#total", "4 records")
+
+	p.typeIn("#terms", "a (b", kb.Enter)
+	p.see("#terms-problem", "^")
+	p.do(chromedp.Navigate(v.url + "/search"))
+	p.click("#older", "")
+	p.await(`document.querySelectorAll(".record").length === 200`)
+	p.click("#live", "")
+	p.see("#tail-state", "Following")
+	v.wantAnswer("/api/v1/logs", "just arrived", `"ingested":1`)
+	p.see(".tail .record:first-child", "just arrived")
+
+	p.do(chromedp.Navigate(v.url + "/sql?sql=" + url.QueryEscape("select sum(hash(i)) from range(1000000000000) as t(i)")))
+	p.do(chromedp.MouseClickXY(p.middleOf(".progress button", "Cancel")))
+	p.see(".progress", "Cancelled")
+	eventually(t, "the query to end", func() bool {
+		_, metrics := v.call("/metrics", "")
+		return strings.Contains(metrics, "gangsaw_queries_running 0")
+	})
+	p.typeIn("#sql", "selec")
+	p.click("#run", "")
+	p.see(".notice", "line 1, column 1")
+}
+
+func markupStaysText(browser context.Context, t *testing.T) {
+	const markup, huge = `<img src=x onerror=alert(1)></script>"' \ <b>`, "9007199254740993"
+	v := newSandbox(t).serveLive()
+	p := openTab(browser, t, v.url)
+	p.see("h1", "No records yet")
+	line, _ := json.Marshal(object{"time": "2025-03-01T00:00:00Z", "msg": markup, "path": markup, "host": "javascript:alert(1)", "id": json.Number(huge), markup: markup})
+	v.wantAnswer("/api/v1/logs?format=json", string(line)+"\n"+markup, `{"ingested":1,"rejected":1}`)
+
+	const noMarkup = `!document.querySelector("main :is(img, b, script), a:not([href^='/'])")`
+	p.click(".ranking .bar", markup)
+	p.await(atRest + ` && location.search && document.querySelector(".figures dd").textContent === "1" && ` + noMarkup)
+	p.click("#see-records", "")
+	p.click(".record > summary", markup)
+	p.see(".record-fields", huge)
+	p.await(noMarkup)
+
+	p.do(chromedp.EmulateViewport(360, 740))
+	for _, page := range []struct{ path, text string }{
+		{"/", markup},
+		{"/?report=id", huge},
+		{"/search?live=1", markup},
+		{"/search?columns=id,path", huge},
+		{"/event-types", "<img src"},
+		{"/fields", huge},
+		{"/rejects", markup},
+		{"/alerts", "no alerts"},
+		{"/sql?sql=select+id,+message+from+logs", huge + markup},
+		{"/pipeline", "loginsight"},
+		{"/config", "no profile"},
+	} {
+		p.do(chromedp.Navigate(v.url + page.path))
+		p.see("main", page.text)
+		p.await(noMarkup + ` && document.documentElement.scrollWidth <= 360`)
+	}
+}
+
+func editTheFarmAndRunIt(browser context.Context, t *testing.T) {
+	s := newSandbox(t)
+	s.write("access.log", shopLines())
+	s.ok("build", "access.log", farmSetting("method", "one_processor"), "--chunk-size=1k")
+	_, running := s.parseServer()
+	v := s.serveWeb("--set=inputs.files.follow=false")
+	p := openTab(browser, t, v.url+"/config", "400", "409")
+
+	p.click("#create", "")
+	p.click(".choice", "Listed servers")
+	p.click("#add-server", "")
+	p.typeIn("[name='servers.0.port']", "70000")
+	p.click("#save", "")
+	p.see(".server .problem", "65535")
+	p.typeIn("[name='servers.0.port']", freePort(t))
+	p.click("#add-server", "")
+	host, port, _ := strings.Cut(running, ":")
+	p.typeIn("[name='servers.1.hostname']", host, kb.Tab, port)
+	p.click("[name='servers.1.spawn']", "")
+	p.click(".server:nth-child(2) .test", "")
+	p.see(".server .tested", "up "+running)
+	p.click("#save", "")
+	p.see("#outcome", "Saved")
+	s.ok("profile", "get", "-p", "logs", "log.processing.distributed.servers.1.port").wantStdout(port)
+
+	s.appendTo("logs.cfg", "# Someone else was here.\n")
+	p.click("#save", "")
+	p.see("#outcome", "was changed")
+
+	s.appendTo("access.log", shopLines()+shopLines())
+	p.click("#to-pipeline", "")
+	p.click("#update", "")
+	p.see("#job", "600 records")
+	p.see("#servers tr", running+"up")
+	p.await(`[...document.querySelectorAll("#servers .measure")].reduce((sum, e) => sum + Number(e.textContent), 0) >= 599`)
+	p.click("#rebuild", "")
+	p.click("#really-rebuild", "")
+	p.see("#job", "900 records")
+}
+
+func signIn(browser context.Context, t *testing.T) {
+	s := newSandbox(t)
+	s.write("access.log", shopLines())
+	v := s.serveLive("access.log", "--token-file", s.write("token", "open sesame\n"))
+	s.awaitRecords(300)
+	p := openTab(browser, t, v.url+"/search?q=cart", "401")
+
+	p.typeIn("#token", "open barley", kb.Enter)
+	p.see("#problem", "wrong")
+	p.typeIn("#token", "open sesame", kb.Enter)
+	p.see("#total", "10 records")
+	p.await(`document.cookie === ""`)
+	p.do(chromedp.Navigate("data:text/html,<main><a href='" + v.url + "/search?q=pay'>a link from elsewhere</a>"))
+	p.click("a", "elsewhere")
+	p.see("#total", "20 records")
+	p.click("#sign-out", "")
+	p.see("h1", "Sign in")
+}
