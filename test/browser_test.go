@@ -76,7 +76,7 @@ func searchAndDrillDown(browser context.Context, t *testing.T) {
 
 	p.typeIn("#terms", "a (b", kb.Enter)
 	p.see("#terms-problem", "^")
-	p.do(chromedp.Navigate(v.url + "/search"))
+	p.visit("/search")
 	p.click("#older", "")
 	p.await(`document.querySelectorAll(".record").length === 200`)
 	p.click("#live", "")
@@ -84,7 +84,7 @@ func searchAndDrillDown(browser context.Context, t *testing.T) {
 	v.wantAnswer("/api/v1/logs", "just arrived", `"ingested":1`)
 	p.see(".tail .record:first-child", "just arrived")
 
-	p.do(chromedp.Navigate(v.url + "/sql?sql=" + url.QueryEscape("select sum(hash(i)) from range(1000000000000) as t(i)")))
+	p.visit("/sql?sql=" + url.QueryEscape("select sum(hash(i)) from range(1000000000000) as t(i)"))
 	p.do(chromedp.MouseClickXY(p.middleOf(".progress button", "Cancel")))
 	p.see(".progress", "Cancelled")
 	eventually(t, "the query to end", func() bool {
@@ -126,7 +126,7 @@ func markupStaysText(browser context.Context, t *testing.T) {
 		{"/pipeline", "loginsight"},
 		{"/config", "no profile"},
 	} {
-		p.do(chromedp.Navigate(v.url + page.path))
+		p.visit(page.path)
 		p.see("main", page.text)
 		p.await(noMarkup + ` && document.documentElement.scrollWidth <= 360`)
 	}
@@ -136,7 +136,7 @@ func editTheFarmAndRunIt(browser context.Context, t *testing.T) {
 	s := newSandbox(t)
 	s.write("access.log", shopLines())
 	s.ok("build", "access.log", farmSetting("method", "one_processor"), "--chunk-size=1k")
-	_, running := s.parseServer()
+	_, running := s.parseServer(binary, "parse-server", "--port=0")
 	v := s.serveWeb("--set=inputs.files.follow=false")
 	p := openTab(browser, t, v.url+"/config", "400", "409")
 

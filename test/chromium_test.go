@@ -91,6 +91,12 @@ func (p *tab) await(expression string, args ...any) {
 	}
 }
 
+// visit goes to another view as Back and Forward do, which is quicker than loading the document again.
+func (p *tab) visit(path string) {
+	p.t.Helper()
+	p.await(`(page.replaceChildren(), history.pushState(null, "", %s), dispatchEvent(new Event("popstate")))`, path)
+}
+
 const atRest = `document.querySelector("main > :not(noscript)") && !document.querySelector("[aria-busy=true]")`
 
 // see waits until an element holds the text, and nothing is loading.

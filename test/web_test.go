@@ -189,7 +189,7 @@ func TestThePagesEditOnlyTheDistributedBlockAndShowNoSecret(t *testing.T) {
 	v.want(400, `"field":"servers.0.port"`, "POST"+route, draft(`"method":"listed_servers","servers":[{"hostname":"localhost","port":"80a"}]`))
 	stale := draft(`"method":"all_processors","secret_file":"/etc/passwd"`)
 	v.want(200, "all_processors", "POST"+route, stale)
-	if got, want := s.read("web.cfg"), strings.Replace(before, "one_", "all_", 1); got != want {
+	if got, want := s.read("web.cfg"), strings.Replace(before, "one_processor", "all_processors", 1); got != want {
 		t.Errorf("the profile is\n%s\nwant\n%s", got, want)
 	}
 	v.want(409, "was changed", "POST"+route, stale)

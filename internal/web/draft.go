@@ -54,7 +54,8 @@ func draftOf(document *profile.Document) draft {
 		StartingPort: cmp.Or(written("starting_port_auto"), strconv.Itoa(defaults.StartingPort)), NumberOfServers: written("number_of_servers"),
 	}
 	for _, server := range decoded.Distributed.Servers {
-		d.Servers = append(d.Servers, draftServer{server.Name, server.Spawn, server.Hostname, written(serverKey(server.Name) + ".port")})
+		port := block.Member("servers").Member(server.Name).Member("port").Value
+		d.Servers = append(d.Servers, draftServer{server.Name, server.Spawn, server.Hostname, port})
 	}
 	return d
 }
@@ -113,7 +114,7 @@ func (d *draft) fieldOf(key string) string {
 	}
 	for i, server := range d.Servers {
 		for _, part := range []string{".spawn", ".hostname", ".port"} {
-			if key == serverKey(server.Name)+part || key == "servers."+server.Name+part {
+			if key == serverKey(server.Name)+part {
 				return "servers." + strconv.Itoa(i) + part
 			}
 		}

@@ -17,7 +17,7 @@ const handWritten = `web = {
     secret_file = "/etc/secret"
     servers = {
       0 = { spawn = yes port = 8000 }
-      "old box" = { hostname = 'wisteria' port = 8001 }
+      old-box = { hostname = 'wisteria' port = 8001 }
     }
   }
   log.source.0.pathname = "/var/log"

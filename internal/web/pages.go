@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 	"time"
@@ -14,37 +15,46 @@ import (
 //go:embed assets
 var assets embed.FS
 
+// assetsPath is where the files are served. It changes with their content, so browsers can keep them for good.
+func assetsPath() string {
+	hash := xxh3.New()
+	_ = fs.WalkDir(assets, ".", func(name string, _ fs.DirEntry, _ error) error { // Embedded files cannot fail.
+		content, _ := assets.ReadFile(name)
+		_, err := hash.Write(content)
+		return err
+	})
+	return fmt.Sprintf("/assets/%x/", hash.Sum64())
+}
+
 // pageRoutes serves the one document under each page's address; assets/app.js has the same list.
 func (s *site) pageRoutes() []route {
-	routes := []route{{"GET /assets/{file...}", anyone, func(w http.ResponseWriter, r *http.Request) error {
-		w.Header().Set("Cache-Control", "no-cache")
-		return serveAsset(w, r, r.PathValue("file"))
-	}}}
+	base := assetsPath()
+	page := func(w http.ResponseWriter, r *http.Request) error {
+		name := "assets/index.html"
+		if err := s.guard.allow(r, operator); err != nil && !strings.Contains(r.Header.Get("Accept"), "text/html") {
+			return err
+		} else if err != nil { // A browser signs in at the address that it asked for, so a link survives that.
+			name = "assets/sign-in.html"
+		}
+		document, err := assets.ReadFile(name)
+		if err == nil {
+			http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(bytes.ReplaceAll(document, []byte("/assets/"), []byte(base))))
+		}
+		return err
+	}
+	routes := []route{{"GET " + base + "{file...}", anyone, serveAsset}}
 	for path := range strings.FieldsSeq("{$} search event-types fields rejects alerts sql pipeline config") {
-		routes = append(routes, route{"GET /" + path, anyone, s.page})
+		routes = append(routes, route{"GET /" + path, anyone, page})
 	}
 	return routes
 }
 
-// page gives a browser the sign-in at the address that it asked for, so a link survives signing in.
-func (s *site) page(w http.ResponseWriter, r *http.Request) error {
-	err := s.guard.allow(r, operator)
-	switch {
-	case err == nil:
-		return serveAsset(w, r, "index.html")
-	case strings.Contains(r.Header.Get("Accept"), "text/html"):
-		return serveAsset(w, r, "sign-in.html")
-	default:
-		return err
-	}
-}
-
-func serveAsset(w http.ResponseWriter, r *http.Request, name string) error {
-	content, err := assets.ReadFile("assets/" + name)
+func serveAsset(w http.ResponseWriter, r *http.Request) error {
+	content, err := assets.ReadFile("assets/" + r.PathValue("file"))
 	if err != nil {
 		return refusef(http.StatusNotFound, "there is no such file")
 	}
-	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, xxh3.Hash(content)))
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+	w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+	http.ServeContent(w, r, r.PathValue("file"), time.Time{}, bytes.NewReader(content))
 	return nil
 }

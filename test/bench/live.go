@@ -16,17 +16,22 @@ import (
 	"time"
 )
 
-// serving is a running serve, on a new database called live.
+// serving is a running serve.
 type serving struct {
 	cmd          *exec.Cmd
 	http, syslog string
 	stop         func()
 }
 
+// serve starts one on a new database called live.
 func (b *bench) serve(flags ...string) serving {
 	check(os.RemoveAll(filepath.Join(b.dir, "live")))
+	return b.serveOn("live", flags...)
+}
+
+func (b *bench) serveOn(db string, flags ...string) serving {
 	s := serving{http: freeAddress(), syslog: freeAddress()}
-	s.cmd, s.stop = b.startListening(s.http, append([]string{"serve", "--db", "live", "--listen", s.http, "--syslog", s.syslog}, flags...)...)
+	s.cmd, s.stop = b.startListening(s.http, append([]string{"serve", "--db", db, "--listen", s.http, "--syslog", s.syslog}, flags...)...)
 	s.metric("gangsaw_database_up") // It is answered once all inputs listen.
 	return s
 }

@@ -39,6 +39,7 @@ func suites() []suite {
 		{"search", (*bench).answers},
 		{"farm", (*bench).farm},
 		{"live", (*bench).live},
+		{"web", (*bench).web},
 		{"large", (*bench).large},
 		{"peers", (*bench).peers},
 	}

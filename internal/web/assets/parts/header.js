@@ -17,7 +17,7 @@ export function header(pages, current, database) {
   return [
     h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to the page"),
     h("a.brand", { href: "/", title: database && `${database.name}, version ${database.version}` },
-      h("img", { src: "/assets/icon.svg", alt: "", width: 20, height: 20 }), "gangsaw"),
+      h("img", { src: import.meta.resolve("../icon.svg"), alt: "", width: 20, height: 20 }), "gangsaw"),
     h("nav", { "aria-label": "Pages" }, pages.map(link)),
     h("div.tools",
       zoneMenu(),
