@@ -53,17 +53,17 @@ func openDatabase(ctx context.Context, r *recipe, rebuild bool) (*database, erro
 		return nil, err
 	}
 	db := &database{writer: writer, rebuild: rebuild}
-	if err := db.start(r); err != nil {
+	if err := db.start(ctx, r); err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
 	return db, nil
 }
 
-func (db *database) start(r *recipe) error {
+func (db *database) start(ctx context.Context, r *recipe) error {
 	if err := db.remember(r); err != nil {
 		return err
 	}
-	cursors, err := db.cursors()
+	cursors, err := db.cursors(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,19 +78,19 @@ func (db *database) start(r *recipe) error {
 	if db.rebuild {
 		// A rebuild is the cure for damaged cursors, so it goes on without them.
 		rows, _ := db.writer.PreviousStreams()
-		if previous, _ := decodeCursors(rows); len(previous) > 0 {
+		if previous, _ := decodeCursors(ctx, rows); len(previous) > 0 {
 			db.files.previous = source.NewTable(fileStreams(previous))
 		}
 	}
 	return nil
 }
 
-func (db *database) cursors() ([]*cursor, error) {
+func (db *database) cursors(ctx context.Context) ([]*cursor, error) {
 	rows, err := db.writer.Streams()
 	if err != nil {
 		return nil, err
 	}
-	return decodeCursors(rows)
+	return decodeCursors(ctx, rows)
 }
 
 func fileStreams(cursors []*cursor) (streams []*source.Stream) {
@@ -165,7 +165,7 @@ func (db *database) update(ctx context.Context, listing source.Listing, recorded
 		if err := db.sync(ctx, nil); err != nil {
 			return Summary{}, err
 		}
-		cursors, err := db.cursors()
+		cursors, err := db.cursors(ctx)
 		if err != nil {
 			return Summary{}, err
 		}

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -25,9 +26,12 @@ type cursor struct {
 	uncounted *account
 }
 
-func decodeCursors(rows []store.Stream) ([]*cursor, error) {
+func decodeCursors(ctx context.Context, rows []store.Stream) ([]*cursor, error) {
 	cursors := make([]*cursor, len(rows))
 	for i, row := range rows {
+		if ctx.Err() != nil { // Very many take seconds.
+			return nil, context.Cause(ctx)
+		}
 		cursors[i] = &cursor{Stream: &source.Stream{ID: row.ID, Path: row.Source}}
 		if err := json.Unmarshal(row.State, cursors[i]); err != nil {
 			return nil, fmt.Errorf("the database's position in %s is damaged (%w); build-database makes it afresh", row.Source, err)

@@ -59,8 +59,11 @@ func List(ctx context.Context, sources []settings.Source, leaveOut ...string) (L
 			l.Unmatched = append(l.Unmatched, source.Pathname)
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return Listing{}, err
+	}
 	sortRotated(l.Files)
-	return l.Listing, ctx.Err()
+	return l.Listing, nil
 }
 
 func (l *lister) leaveOut(path string) {
@@ -154,6 +157,9 @@ type search struct {
 }
 
 func (l *lister) add(path string, s search) {
+	if l.ctx.Err() != nil {
+		return
+	}
 	stamp, kind, err := statPath(path)
 	switch {
 	case err != nil:
