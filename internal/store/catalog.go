@@ -28,7 +28,7 @@ const (
 const catalogTables = `
 CREATE TABLE head (
 	id TEXT NOT NULL, version INTEGER NOT NULL, generation INTEGER NOT NULL, columns TEXT NOT NULL,
-	next_segment INTEGER NOT NULL, next_stream INTEGER NOT NULL, next_seq INTEGER NOT NULL);
+	next_segment INTEGER NOT NULL, next_seq INTEGER NOT NULL);
 CREATE TABLE segments (
 	id INTEGER PRIMARY KEY, rejects INTEGER NOT NULL, provisional INTEGER NOT NULL, loose INTEGER NOT NULL,
 	types BLOB NOT NULL, rows INTEGER NOT NULL, untimed INTEGER NOT NULL,
@@ -76,7 +76,7 @@ func (d directory) createCatalog(disk disk) error {
 	}
 	catalog := sql.OpenDB(connector{draft, "mode=rwc&_synchronous=FULL&_auto_vacuum=full"})
 	err := transact(catalog, disk, func(tx *sql.Tx) error {
-		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s INSERT INTO head VALUES (?, 0, 1, '[]', 1, 1, 1)",
+		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s INSERT INTO head VALUES (?, 0, 1, '[]', 1, 1)",
 			applicationID, FormatVersion, catalogTables), strings.ToLower(rand.Text()))
 		return err
 	})
@@ -158,16 +158,16 @@ func whole[T any](item *T) []any { return []any{item} }
 
 // head is the catalog's one row about the database as a whole.
 type head struct {
-	id                               string
-	version, generation              int64
-	schema                           record.Schema
-	nextSegment, nextStream, nextSeq int64
+	id                   string
+	version, generation  int64
+	schema               record.Schema
+	nextSegment, nextSeq int64
 }
 
 func readHead(q querier) (h head, err error) {
 	var columns []byte
-	err = q.QueryRow("SELECT id, version, generation, columns, next_segment, next_stream, next_seq FROM head").
-		Scan(&h.id, &h.version, &h.generation, &columns, &h.nextSegment, &h.nextStream, &h.nextSeq)
+	err = q.QueryRow("SELECT id, version, generation, columns, next_segment, next_seq FROM head").
+		Scan(&h.id, &h.version, &h.generation, &columns, &h.nextSegment, &h.nextSeq)
 	if err != nil {
 		return h, err
 	}
@@ -182,8 +182,8 @@ func (h head) write(tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec("UPDATE head SET version = ?, generation = ?, columns = ?, next_segment = ?, next_stream = ?, next_seq = ?",
-		h.version, h.generation, string(columns), h.nextSegment, h.nextStream, h.nextSeq)
+	_, err = tx.Exec("UPDATE head SET version = ?, generation = ?, columns = ?, next_segment = ?, next_seq = ?",
+		h.version, h.generation, string(columns), h.nextSegment, h.nextSeq)
 	return err
 }
 

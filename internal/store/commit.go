@@ -157,7 +157,7 @@ func (c change) write(tx *sql.Tx, next head, swept []int64) error {
 
 // sameAs compares what the pipeline may change.
 func (h head) sameAs(other head) bool {
-	return h.nextStream == other.nextStream && h.nextSeq == other.nextSeq && slices.Equal(h.schema, other.schema)
+	return h.nextSeq == other.nextSeq && slices.Equal(h.schema, other.schema)
 }
 
 func (p pending) isEmpty() bool {

@@ -180,7 +180,7 @@ func numbersIn(s *Snapshot) (numbers []int64, err error) {
 	if err := s.ScanProvisional(note); err != nil {
 		return nil, err
 	}
-	err = s.ScanRejects(note)
+	err = scanAll(s.Rejects, -1, note)
 	slices.Sort(numbers)
 	return numbers, err
 }

@@ -189,11 +189,6 @@ func (s *Snapshot) ScanProvisional(visit func(*record.Row) error) error {
 	return scanAll(filter(s.Segments, func(s Segment) bool { return s.Provisional }), -1, visit)
 }
 
-// ScanRejects visits all rejects, the provisional ones last.
-func (s *Snapshot) ScanRejects(visit func(*record.Row) error) error {
-	return scanAll(s.Rejects, -1, visit)
-}
-
 func scanAll(segments []Segment, afterSeq int64, visit func(*record.Row) error) error {
 	for _, segment := range segments {
 		if segment.MaxSeq <= afterSeq {

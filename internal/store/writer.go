@@ -127,14 +127,6 @@ func (w *Writer) SetNextSeq(seq int64) {
 	w.head.nextSeq = max(w.head.nextSeq, seq)
 }
 
-// NewStreamID returns a positive number that no committed stream has had, in any generation, nor its negative.
-func (w *Writer) NewStreamID() int64 {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.head.nextStream++
-	return w.head.nextStream - 1
-}
-
 // Append adds a result's records, rejects and index. Results come in _seq order, and schema is the
 // one that their chunk was parsed with. The result is not kept.
 func (w *Writer) Append(schema record.Schema, result *pb.Result) error {
@@ -238,7 +230,6 @@ func (w *Writer) SetStream(stream Stream) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pending.streams[stream.ID] = &stream
-	w.head.nextStream = max(w.head.nextStream, stream.ID+1, 1-stream.ID)
 }
 
 // DeleteStream forgets a stream. Its records stay.

@@ -67,8 +67,8 @@ func TestCommitTakesEverythingAndCloseNothing(t *testing.T) {
 	must(t, errors.Join(w.Commit(), w.Close()))
 	wantEntries(t, dir, entries(7, 1, 21))
 	w = openWriter(t, dir, Options{})
-	wantEqual(t, "what was kept", []any{w.Schema(), value(w.Streams()), value(w.EventTypes()), value(w.Get("name")), w.NextSeq(), w.NewStreamID()},
-		[]any{wide, []Stream{stream}, types, []byte("value"), int64(100), int64(8)})
+	wantEqual(t, "what was kept", []any{w.Schema(), value(w.Streams()), value(w.EventTypes()), value(w.Get("name")), w.NextSeq()},
+		[]any{wide, []Stream{stream}, types, []byte("value"), int64(100)})
 
 	w.DeleteStream(7)
 	w.Put("name", nil)
