@@ -248,3 +248,20 @@ func TestExpiredEntriesDoNotComeBackWhileTheyArePending(t *testing.T) {
 	s.update()
 	s.want("four?", record.Message)
 }
+
+func TestProgressThroughAnArchiveCountsItsStoredBytes(t *testing.T) {
+	s := newSite(t)
+	packed := gzipped(strings.Repeat(requests(1, 1), 2000))
+	s.write("a.log.gz", packed)
+	s.Settings.Processing.ChunkSize = 1 << 10
+	calls := 0
+	s.Progress = func(done, total int64) {
+		// So small an archive is unpacked whole before its first chunk.
+		if calls++; done != total || total != int64(len(packed)) {
+			t.Errorf("at %d of %d bytes, want all %d", done, total, len(packed))
+		}
+	}
+	if s.update(); calls < 2 {
+		t.Errorf("progress was reported %d times", calls)
+	}
+}

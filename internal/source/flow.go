@@ -4,11 +4,24 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 )
 
 // ErrIdle is not the end of a text: it says that a pipe has kept its reader waiting.
 var ErrIdle = errors.New("the pipe is idle")
+
+// gauge lets another goroutine see how far a reader has come.
+type gauge struct {
+	reader  io.Reader
+	reached atomic.Int64
+}
+
+func (g *gauge) Read(p []byte) (int, error) {
+	n, err := g.reader.Read(p)
+	g.reached.Add(int64(n))
+	return n, err
+}
 
 // flow decompresses and decodes on a goroutine of its own, a bounded way ahead of its reader.
 type flow struct {

@@ -59,8 +59,9 @@ type Text struct {
 	raw     steady
 	edges   uint64
 	opened  time.Time
-	skipped int64 // bytes before the text of a plain file
-	flow    *flow // nil for a plain file
+	skipped int64  // bytes before the text of a plain file
+	flow    *flow  // nil for a plain file
+	stored  *gauge // what the flow of a file reads
 	at      int64
 	// window is the block that begins at windowAt. In a flow it is the last one taken.
 	window   []byte
@@ -109,7 +110,7 @@ func (t *Text) start() (err error) {
 	start = start[:n]
 	if t.Compressed = codecOf(start) != nil; t.Compressed || needsDecoder(start, t.Encoding) {
 		t.edges = edges(t.raw.file, t.Size)
-		t.flow = t.opener.startFlow(t.ctx, 0, t.fromStart())
+		t.startOver()
 		return t.fillHead()
 	}
 	return t.startPlain(start)
@@ -146,10 +147,16 @@ func (t *Text) openPipe() (io.Reader, error) {
 	return decode(pipe, t.Encoding)
 }
 
-// fromStart returns what opens a reader of the whole text, which shares nothing but the file with t.
-func (t *Text) fromStart() func() (io.Reader, error) {
-	raw, encoding := io.NewSectionReader(&steady{file: t.raw.file, size: t.raw.size}, 0, t.raw.size), t.Encoding
-	return func() (io.Reader, error) { return decode(raw, encoding) }
+// fromStart returns a reader of the file as it is stored, which shares nothing but the file with t.
+func (t *Text) fromStart() io.Reader {
+	return io.NewSectionReader(&steady{file: t.raw.file, size: t.raw.size}, 0, t.raw.size)
+}
+
+// startOver begins a flow at the file's first byte.
+func (t *Text) startOver() {
+	stored, encoding := &gauge{reader: t.fromStart()}, t.Encoding
+	t.flow = t.opener.startFlow(t.ctx, 0, func() (io.Reader, error) { return decode(stored, encoding) })
+	t.stored, t.windowAt, t.window = stored, 0, t.window[:0]
 }
 
 // fillHead leaves a flow's error for the read that comes to it.
@@ -174,7 +181,7 @@ func (t *Text) Reopen() (io.ReadCloser, error) {
 	if len(t.Head) < blockSize {
 		return io.NopCloser(bytes.NewReader(t.Head)), nil
 	}
-	r, err := t.fromStart()()
+	r, err := decode(t.fromStart(), t.Encoding)
 	return io.NopCloser(swapError{contextReader{t.ctx, r}, io.ErrUnexpectedEOF, io.EOF}), err
 }
 
@@ -213,7 +220,7 @@ func (t *Text) peek() ([]byte, error) {
 	}
 	if t.flow != nil && t.at < t.windowAt {
 		t.flow.close(false)
-		t.flow, t.windowAt, t.window = t.opener.startFlow(t.ctx, 0, t.fromStart()), 0, t.window[:0]
+		t.startOver()
 	}
 	for t.at < t.windowAt || t.at >= t.windowAt+int64(len(t.window)) {
 		if err := t.moveWindow(); err != nil {
@@ -242,11 +249,10 @@ func (t *Text) moveWindow() error {
 	return err
 }
 
-// Progress returns roughly how many bytes of the file, as it is stored, have been read.
+// Progress returns how many bytes of the file, as it is stored, have been read.
 func (t *Text) Progress() int64 {
-	if t.Compressed {
-		const usualRatio = 10
-		return min(t.at/usualRatio, t.Size)
+	if t.stored != nil {
+		return t.stored.reached.Load()
 	}
 	return t.at
 }
