@@ -63,6 +63,16 @@ func TestExpiredLinesStayAway(t *testing.T) {
 	s.ok("status", "--verify")
 }
 
+func TestAQueryThatMeetsAnAlteredPagePointsToVerify(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("access.log", daysOfMarch(1, 10))
+	s.ok("build", inProcess, "access.log")
+	const segment = "logs.gangsaw/segments/1.parquet"
+	s.write(segment, "PAR1\xff\xff\xff\xff"+s.read(segment)[8:])
+	s.run("query", "from logs").wantStatus(1).wantStderr("status --verify")
+}
+
 func TestVerifyNamesDamageAndItsRemediesWork(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

@@ -59,6 +59,8 @@ func explain(raw, sql string) error {
 		return ErrMemory
 	case reported.Kind == "IO", reported.Kind == "FATAL", sql == "" && reported.Kind != "Parser":
 		return errors.New(message)
+	case reported.Kind == "Invalid": // DuckDB passes on a library's words, such as those for a page that it cannot decode.
+		return fmt.Errorf("%s; if a file of the database is damaged, gangsaw status --verify names it", message)
 	case reported.Kind == "INTERNAL":
 		return refuse("DuckDB cannot run this SQL (%s); if it has a parameter such as $1, write the value in its place", message)
 	case reported.Kind == "Permission":
