@@ -2,8 +2,6 @@ package live
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,19 +18,6 @@ const (
 	maxBatchEntries = 4096
 )
 
-// committedSeq returns the last of an input's entries that the database holds.
-func committedSeq(ctx context.Context, session *coordinator.Session, name string) (uint64, error) {
-	position, err := session.Position(ctx, name)
-	if err != nil || position == nil {
-		return 0, err
-	}
-	seq, err := strconv.ParseUint(string(position), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("the database's position in the queue of %s is damaged: %w", name, err)
-	}
-	return seq, nil
-}
-
 type submitted struct {
 	receipt *coordinator.Receipt
 	lastSeq uint64
@@ -41,15 +26,28 @@ type submitted struct {
 // feed moves an input's entries into the database until either fails or ctx ends. It begins where
 // the database says, so it matters not how the last session ended.
 func (s *Service) feed(ctx context.Context, session *coordinator.Session, in *input) error {
-	committed, err := committedSeq(ctx, session, in.name)
+	start, err := committedPosition(ctx, session, in.name)
 	if err != nil {
 		return err
 	}
-	in.queue.Commit(committed)
+	in.queue.Commit(start.seq)
 	in.queue.Rewind()
 
 	group, ctx := errgroup.WithContext(ctx)
 	uncommitted := make(chan submitted, maxUncommitted)
+	submit := func(parts []coordinator.Batch, end position) error {
+		parts[len(parts)-1].Position = end.encode()
+		receipt, err := session.Submit(ctx, parts...)
+		if err != nil {
+			return err
+		}
+		select {
+		case uncommitted <- submitted{receipt, end.seq}:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 	group.Go(func() error {
 		defer close(uncommitted)
 		for {
@@ -57,14 +55,8 @@ func (s *Service) feed(ctx context.Context, session *coordinator.Session, in *in
 			if err != nil {
 				return err
 			}
-			receipt, err := session.Submit(ctx, batchOf(in.name, entries)...)
-			if err != nil {
+			if err := s.cutChunks(in.name, entries, start, submit); err != nil {
 				return err
-			}
-			select {
-			case uncommitted <- submitted{receipt, entries[len(entries)-1].Seq}:
-			case <-ctx.Done():
-				return context.Cause(ctx)
 			}
 		}
 	})
@@ -117,13 +109,4 @@ func (s *Service) nextBatch(ctx context.Context, q *queue.Queue) (entries []*que
 		}
 	}
 	return entries, nil
-}
-
-func batchOf(source string, entries []*queue.Entry) []coordinator.Batch {
-	parts := make([]coordinator.Batch, len(entries))
-	for i, e := range entries {
-		parts[i] = coordinator.Batch{Source: source, Context: e.Context, Text: e.Text, Arrived: e.Arrived}
-	}
-	parts[len(parts)-1].Position = strconv.AppendUint(nil, entries[len(entries)-1].Seq, 10)
-	return parts
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxBodyLines bounds the memory of parsing a request, which is one chunk however short its lines.
+	// maxBodyLines bounds the work that one request brings, however short its lines.
 	maxBodyLines = 2_000_000
 	// retryAfter is the seconds that a sender is asked to wait when there is no room.
 	retryAfter = "1"

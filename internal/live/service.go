@@ -153,13 +153,13 @@ func (s *Service) openQueues(ctx context.Context) error {
 		return fmt.Errorf("another gangsaw serve is using %s; stop it, or give this one another --db", s.dir)
 	}
 	for _, name := range []string{udpInput, tcpInput, tlsInput, httpInput, insightInput} {
-		committed, err := committedSeq(ctx, s.session.Load(), name)
+		committed, err := committedPosition(ctx, s.session.Load(), name)
 		if err != nil {
 			return err
 		}
 		in := &input{name: name}
 		in.queue, err = queue.Open(queue.Options{
-			Dir: filepath.Join(s.dir, queueDir, name), Committed: committed, Memory: s.memory, Disk: s.disk,
+			Dir: filepath.Join(s.dir, queueDir, name), Committed: committed.seq, Memory: s.memory, Disk: s.disk,
 			Durable: in.acknowledges(), Log: s.log,
 		})
 		if err != nil {
