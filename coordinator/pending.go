@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"time"
@@ -52,7 +53,7 @@ func (r *fileRun) settleDue() error {
 	}
 	var due []*source.Stream
 	for s := range r.pending {
-		if time.Since(time.UnixMicro(s.Pending.Since)) > pendingAge {
+		if time.Since(time.UnixMicro(s.Pending.Since)) > pendingAge && !mayGoOnInMidLine(s) {
 			due = append(due, s)
 		}
 	}
@@ -65,4 +66,10 @@ func (r *fileRun) settleDue() error {
 		}
 	}
 	return nil
+}
+
+// mayGoOnInMidLine is true of a file whose writer flushes by the block. Were the half line settled,
+// its rest would be a second record with the same identity.
+func mayGoOnInMidLine(s *source.Stream) bool {
+	return !s.Pending.Oversized && !bytes.HasSuffix(s.Pending.Text, []byte{'\n'}) && s.InPlainFile()
 }

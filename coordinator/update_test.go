@@ -81,18 +81,23 @@ func TestAnEntryThatHasWaitedADaySettles(t *testing.T) {
 	s.write("a.log", "one\ntwo")
 	s.update()
 	s.must(os.Remove(s.path("a.log")))
-	s.write("b.log", "")
+	s.write("b.log", "half a li")
+	s.update()
 	session := s.open()
 	for stream := range session.db.Load().files.pending {
 		aged := *stream.Pending
 		aged.Since -= pendingAge.Microseconds() + 1
 		stream.Pending = &aged
 	}
-	s.want("one two?", record.Message)
+	s.want("one two? half a li?", record.Message)
 	summary, err := session.Update(t.Context())
-	if s.want("one two", record.Message); err != nil || summary.Lines != 0 {
+	if s.want("one two half a li?", record.Message); err != nil || summary.Lines != 0 {
 		t.Errorf("%+v, %v", summary, err)
 	}
+	s.write("b.log", "half a line\nnext\n")
+	_, err = session.Update(t.Context())
+	s.must(err)
+	s.want("1:one 2:two 1:half a line 2:next", record.Line, record.Message)
 }
 
 func TestALastLineWaitsForAFileThatIsAwayInMidRotation(t *testing.T) {
