@@ -26,6 +26,8 @@ type fileReader struct {
 	// pending holds the streams that have a pending entry, with its size.
 	pending      map[*source.Stream]int
 	pendingBytes int
+	// strangers are the Rotated files that have turned out to hold no known stream.
+	strangers map[source.Stamp]bool
 	// final says that no later run will come, so no entry is left pending.
 	final  bool
 	allNew bool
@@ -103,8 +105,13 @@ func (f *fileReader) read(ctx context.Context, listing source.Listing, build, al
 // changed returns the files that have to be opened.
 func (r *fileRun) changed(files []source.File) (changed []source.File) {
 	r.table.Begin(files)
-	pipes := false
+	pipes, strangers := false, r.strangers
+	r.strangers = map[source.Stamp]bool{}
 	for _, file := range files {
+		if file.Rotated && strangers[file.Stamp] {
+			r.strangers[file.Stamp] = true
+			continue
+		}
 		known := r.table.Known(file)
 		if known.Stream != nil {
 			r.noteOtherFormat(known.Stream)
@@ -137,14 +144,19 @@ func (r *fileRun) visit(o opened) error {
 		r.done, r.current = r.done+o.file.Size, nil
 		r.Progress(r.done, r.total)
 	}()
-	if o.err != nil {
+	var match source.Match
+	if o.err == nil {
+		r.current, match = o.text, r.table.Identify(o.text)
+	}
+	switch {
+	case r.ctx.Err() != nil:
+		return context.Cause(r.ctx)
+	case o.file.Rotated && match.Stream == nil:
+		r.strangers[o.file.Stamp] = true
+		return nil
+	case o.err != nil:
 		r.problem(o.err)
 		return nil
-	}
-	r.current = o.text
-	match := r.table.Identify(o.text)
-	if r.ctx.Err() != nil {
-		return context.Cause(r.ctx)
 	}
 	if match.Stream != r.sealed || !match.Grown {
 		if err := r.settle(r.sealed); err != nil {

@@ -72,14 +72,19 @@ func (r *recipe) parse(chunk *pb.Chunk) (*pb.Result, error) {
 	return worker.Parse(chunk)
 }
 
-func (r *recipe) list(ctx context.Context) (source.Listing, error) {
+// ownPaths are never read as logs.
+func (r *recipe) ownPaths() []string {
 	own := slices.DeleteFunc([]string{r.Settings.Database.Directory, r.Settings.File}, func(path string) bool { return path == "" })
 	for _, output := range r.Settings.Outputs {
 		if output.Path != "" {
 			own = append(own, output.Path) // Read as a log, it would feed itself without end.
 		}
 	}
-	return source.List(ctx, r.Settings.Sources, own...)
+	return own
+}
+
+func (r *recipe) list(ctx context.Context) (source.Listing, error) {
+	return source.List(ctx, r.Settings.Sources, r.ownPaths()...)
 }
 
 // listSome is list for a single run, which has nothing to do unless a file matches.

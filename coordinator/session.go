@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/gangsaw/gangsaw/internal/source"
 )
 
 // everyone is the weight that takes a session's gate from all others.
@@ -23,6 +25,7 @@ type Session struct {
 	// gate is shared by all calls but Rebuild and Close, which replace db.
 	gate     *semaphore.Weighted
 	updating *semaphore.Weighted
+	follower source.Follower // It belongs to whoever holds updating.
 	db       atomic.Pointer[database]
 }
 
@@ -61,15 +64,16 @@ func (s *Session) with(ctx context.Context, weight int64, f func(context.Context
 	return f(ctx, s.db.Load())
 }
 
-// Update adds what is new in the sources, and returns once it is committed. If nothing is, it
-// costs a stat for each file. Sources that match nothing are no error. Updates run one at a time.
+// Update adds what is new in the sources and in the files that they were rotated to, and returns
+// once it is committed. If nothing is, it costs a stat for each file. Sources that match nothing
+// are no error. Updates run one at a time.
 func (s *Session) Update(ctx context.Context) (summary Summary, err error) {
 	err = s.with(ctx, 1, func(ctx context.Context, db *database) error {
 		if s.updating.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}
 		defer s.updating.Release(1)
-		listing, err := db.list(ctx)
+		listing, err := s.follower.List(ctx, db.Settings.Sources, db.ownPaths()...)
 		if err == nil {
 			summary, err = db.update(ctx, listing, false)
 		}

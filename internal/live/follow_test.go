@@ -2,11 +2,13 @@ package live
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,9 +28,7 @@ func TestRotationCases(t *testing.T) {
 			must(t, os.Mkdir(filepath.Join(s.root, "logs"), 0o700))
 			total := 0
 			for _, step := range steps.FindAllStringSubmatch(string(expect), -1) {
-				shell := exec.CommandContext(t.Context(), "sh", "-ec", step[1])
-				shell.Dir, shell.Env = filepath.Join(s.root, "logs"), append(os.Environ(), "P="+dir)
-				must(t, shell.Run())
+				s.shell("cd logs; P='" + dir + "'; " + step[1])
 				total, _ = strconv.Atoi(step[2])
 				s.await(total)
 			}
@@ -110,4 +110,61 @@ func TestACancelledRebuildLeavesTheOldDatabase(t *testing.T) {
 		t.Errorf("the job is %+v", s.Status().Job)
 	}
 	wantMessages(t, s.records(), "old")
+}
+
+func TestAFileThatIsRotatedOutOfTheSourcesIsReadToItsEnd(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ source, rotation string }{
+		"rename":       {"a.log", "mv a.log a.log.1"},
+		"glob":         {"*.log", "mv a.log a.log-20250301"},
+		"inner date":   {"a.log", "mv a.log a-2025-03-01.log"},
+		"copytruncate": {"a.log", "cp a.log a.log.1; : >a.log"},
+		"compress":     {"a.log", "mv a.log a.log.1; gzip a.log.1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "log.source.0.pathname=ROOT/"+c.source)
+			s.write("a.log", "first\n")
+			s.write("a.log.9", "an older log\n")
+			s.start().await(1)
+			s.stop()
+			s.shell("echo unseen >>a.log; " + c.rotation + "; echo next >a.log")
+			s.start().await(3)
+			s.shell("echo last >>a.log; mv a.log a.log.0")
+			s.await(4)
+			s.shell("echo late >>a.log.0")
+			s.await(5)
+			s.stop()
+			var got []string
+			for _, r := range s.records() {
+				got = append(got, fmt.Sprint(r["line"], " ", r["message"]))
+			}
+			if slices.Sort(got); strings.Join(got, ", ") != "1 first, 1 next, 2 last, 2 unseen, 3 late" {
+				t.Errorf("the records are %q", got)
+			}
+		})
+	}
+}
+
+func TestAFileThatWasEmptyAtItsRenameIsStillFollowed(t *testing.T) {
+	s := newSite(t, "log.source.0.pathname=ROOT/*.log")
+	s.write("a.log", "")
+	s.write("b.log", "seen\n")
+	s.start().await(1)
+	s.shell("mv a.log a.log.1; echo late >>a.log.1")
+	wantMessages(t, s.await(2), "seen", "late")
+}
+
+func TestRetentionRemovesRecordsWhileServing(t *testing.T) {
+	s := newSite(t, "database.options.retention=30d").start()
+	s.post("/logs", `{"time":"2001-02-03T04:05:06Z","msg":"old"}`+"\n"+`{"msg":"new"}`).want(t, http.StatusOK, `"ingested":2`)
+	eventually(t, "retention", func() bool { return s.timesLogged("retention removed 1 record") == 1 })
+	s.post("/logs", "later").want(t, http.StatusOK, `"ingested":1`)
+	wantMessages(t, s.await(2), "new", "later")
+}
+
+func (s *site) shell(script string) {
+	s.t.Helper()
+	shell := exec.CommandContext(s.t.Context(), "sh", "-ec", script)
+	shell.Dir = s.root
+	must(s.t, shell.Run())
 }

@@ -18,6 +18,8 @@ type File struct {
 	Stamp
 	// Pipe says that it can be read only once.
 	Pipe bool
+	// Rotated says that no source matches it, so it counts only if it holds a known stream.
+	Rotated bool
 }
 
 // Inode names a file for as long as it exists. A later file may get the same one.

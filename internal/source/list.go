@@ -39,6 +39,15 @@ type lister struct {
 // List finds the files of the sources. It leaves out the given files and directories with all
 // that is in them, and any directory named *.gangsaw that it comes across.
 func List(ctx context.Context, sources []settings.Source, leaveOut ...string) (Listing, error) {
+	l, err := list(ctx, sources, leaveOut)
+	if err != nil {
+		return Listing{}, err
+	}
+	sortRotated(l.Files)
+	return l.Listing, nil
+}
+
+func list(ctx context.Context, sources []settings.Source, leaveOut []string) (*lister, error) {
 	l := &lister{ctx: ctx, leftOut: map[Inode]bool{}, seen: map[Inode]bool{}}
 	for _, path := range leaveOut {
 		_ = filepath.WalkDir(path+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
@@ -53,17 +62,13 @@ func List(ctx context.Context, sources []settings.Source, leaveOut ...string) (L
 		}
 		l.matches = 0
 		if err := l.source(source); err != nil {
-			return Listing{}, err
+			return nil, err
 		}
 		if l.matches == 0 {
 			l.Unmatched = append(l.Unmatched, source.Pathname)
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return Listing{}, err
-	}
-	sortRotated(l.Files)
-	return l.Listing, nil
+	return l, ctx.Err()
 }
 
 func (l *lister) leaveOut(path string) {
