@@ -1,11 +1,9 @@
 package live
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -150,64 +148,4 @@ func tally(formats *format.Set, context format.Context, text []byte) (parsed, re
 		}
 	}
 	return parsed, rejected, err
-}
-
-// logLines also takes one JSON array of objects, or one object over several lines, as many shippers send.
-func (s *Service) logLines(r *http.Request, body []byte) (text []byte, name string, err error) {
-	name = r.URL.Query().Get("format")
-	if name != "" && name != "json" {
-		return body, name, nil
-	}
-	saysJSON := name != "" || strings.Contains(r.Header.Get("Content-Type"), "json")
-	start := bytes.TrimLeft(body, " \t\r\n")
-	if len(start) == 0 || start[0] != '[' && start[0] != '{' {
-		return body, name, nil
-	}
-	firstLine, _, _ := bytes.Cut(start, []byte{'\n'})
-	isArray := start[0] == '[' && bytes.HasPrefix(bytes.TrimLeft(start[1:], " \t\r\n"), []byte{'{'})
-	switch {
-	case isArray, start[0] == '[' && saysJSON && json.Valid(start):
-		if lines, err := arrayLines(start); err == nil {
-			return lines, name, nil
-		} else if saysJSON {
-			return nil, "", brokenJSON(err)
-		}
-	case start[0] == '{' && !json.Valid(firstLine) && json.Valid(start):
-		return compact(start), name, nil
-	case start[0] == '{' && name == "" && saysJSON:
-		// Detection would take mostly broken JSON for plain lines, and hide it from its sender.
-		if context, err := s.formats.Load().Open("", body[:min(len(body), format.HeadSize)], format.File{Written: time.Now()}); err == nil && context.Format == "lines" {
-			name = "json"
-		}
-	}
-	return body, name, nil
-}
-
-// compact returns sound JSON as one line.
-func compact(value []byte) []byte {
-	var line bytes.Buffer
-	_ = json.Compact(&line, value)
-	return line.Bytes()
-}
-
-// arrayLines returns the elements of a JSON array, one a line.
-func arrayLines(array []byte) (lines []byte, err error) {
-	if !json.Valid(array) {
-		return nil, json.Unmarshal(array, new(struct{})) // It says where.
-	}
-	decoder := json.NewDecoder(bytes.NewReader(compact(array)))
-	var element json.RawMessage
-	_, err = decoder.Token()
-	for count := 0; err == nil && decoder.More() && count <= maxBodyLines; count++ {
-		err = decoder.Decode(&element)
-		lines = append(append(lines, element...), '\n')
-	}
-	return lines, err
-}
-
-func brokenJSON(err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return refusef(http.StatusBadRequest, "the body is not JSON: %v, at byte %d; nothing of it is stored", err, syntax.Offset)
-	}
-	return refusef(http.StatusBadRequest, "the body is not as this route takes it: %v; nothing of it is stored", err)
 }

@@ -41,7 +41,11 @@ func TestAnswersCountWhatIsStoredThoughRequestsShareABatch(t *testing.T) {
 		{"?format=csv", "time,colour\n2025-03-10T10:00:00Z,red\n", 1, 0, nil},
 		{"", zipped(`{"msg":"a"}` + "\n" + `{"msg":"b"}`), 2, 0, []string{"Content-Encoding", "gzip"}},
 		{"", zipped(request), 1, 0, nil},
-		{"", `{"msg":`, 0, 1, []string{"Content-Type", "application/x-ndjson"}},
+		{"", `{"msg":`, 0, 1, nil},
+		{"", " [ ]\n", 0, 0, nil},
+		{"", "[{main}] started", 1, 0, nil},
+		{"", "{\n \"msg\": \"p\"\n}\n{\n \"msg\": \"q\"\n}\n", 2, 0, nil},
+		{"", `[{"msg":"r"}]` + "\n" + `[{"msg":"s"}, {"msg":"t"}]`, 3, 0, nil},
 		{"", "[\n {\"msg\": \"c\"},\n {\"msg\": \"d\"}\n]", 2, 0, nil},
 		{"", "\xff\xfe{\x00\"\x00m\x00\"\x00:\x001\x00}\x00", 1, 0, nil},
 		{"", "\xef\xbb\xbf{\r\n \"msg\": \"e\", \"cart\": {\"items\": 3}\r\n}", 1, 0, nil},
@@ -68,7 +72,15 @@ func TestBadRequestsAreRefusedWhole(t *testing.T) {
 	s.post("/logs", request, "Content-Encoding", "gzip").want(t, http.StatusBadRequest, "gzip")
 	s.post("/logs", request, "Content-Encoding", "br").want(t, http.StatusUnsupportedMediaType, "send gzip")
 	s.post("/logs?format=jsno", request).want(t, http.StatusBadRequest, "did you mean")
-	s.post("/logs", `[{"a":1},`, "Content-Type", "application/json").want(t, http.StatusBadRequest, "not JSON")
+	for _, broken := range []string{`[{"a":1},`, `[{"a":1}`, `[{"a":1}}`, `[{"a":1}]]`, `[{"a":1}] and more`} {
+		s.post("/logs", broken).want(t, http.StatusBadRequest, "not JSON")
+	}
+	s.post("/logs", "--x\r\n", "Content-Type", "multipart/form-data; boundary=x").want(t, http.StatusUnsupportedMediaType, "--data-binary")
+	s.post("/logs", "\x28\xb5\x2f\xfdzstd").want(t, http.StatusUnsupportedMediaType, "other than by gzip")
+	s.post("/logs", strings.Repeat("\x00\x01\x02\x80", 100)).want(t, http.StatusUnsupportedMediaType, "binary")
+	s.post("/events", `{"events":[{"text":5}]}`).want(t, http.StatusBadRequest, "events.text cannot be a JSON number")
+	s.post("/events", `[]`).want(t, http.StatusBadRequest, "the body cannot be a JSON array")
+	s.post("/events", `{"events":[{"timestamp":"today"}]}`).want(t, http.StatusBadRequest, "timestamp")
 	s.post("/events", `{"events":[{"text":"a"},`).want(t, http.StatusBadRequest, `"errorMessage":"the body is not JSON`)
 	s.post("/events", `{"events":[]}`).want(t, http.StatusBadRequest, `{"errorMessage":"Missing events"}`)
 	s.post("/events", `{"events":[{"text":"a"},{"timestamp":1e30}]}`).want(t, http.StatusBadRequest, "events[1]")

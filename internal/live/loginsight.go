@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func insightLines(_ *http.Request, body []byte) (lines []byte, format string, er
 		Events []insightEvent `json:"events"`
 	}
 	if err := json.Unmarshal(body, &request); err != nil {
-		return nil, "", brokenJSON(err)
+		return nil, "", wrongEvents(err)
 	}
 	if len(request.Events) == 0 {
 		return nil, "", refusef(http.StatusBadRequest, "Missing events")
@@ -102,4 +103,15 @@ func (e *insightEvent) appendLine(line []byte) ([]byte, error) {
 func quoted(text string) []byte {
 	encoded, _ := json.Marshal(text) // A string cannot fail.
 	return encoded
+}
+
+// wrongEvents words a decoder's error without Go's types.
+func wrongEvents(err error) error {
+	problem := "a timestamp is not a number" // The one error with no type of its own.
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		problem = fmt.Sprintf("the body is not JSON: %v, at byte %d", err, syntax.Offset)
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		problem = fmt.Sprintf("%s cannot be a JSON %s, at byte %d", cmp.Or(wrong.Field, "the body"), wrong.Value, wrong.Offset)
+	}
+	return refusef(http.StatusBadRequest, `%s; nothing is stored. Send {"events": [{"text": "...", "timestamp": MILLISECONDS}]}`, problem)
 }

@@ -70,6 +70,7 @@ func (s *syslogServer) converse(life lifetime, conn net.Conn, g *gatherer) error
 			return fmt.Errorf("TLS: %w", err)
 		}
 		conn = secure
+		defer secure.Close() // RFC 5425 asks for close_notify in return.
 	}
 	frames, buffer := deframer{maxSize: int(s.limits.MaxMessageSize)}, make([]byte, 0, firstBuffer)
 	var messages block

@@ -146,3 +146,7 @@ func refuse(head []byte) string {
 	}
 	return ""
 }
+
+// IsText reports whether bytes are neither compressed nor binary.
+func IsText(head []byte) bool { return codecOf(head) == nil && 
+refuse(head) == "" }
