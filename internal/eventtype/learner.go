@@ -12,8 +12,10 @@ const (
 	MaxTypes = 20_000
 	// Recent shapes are answered from a cache, which is emptied at this size.
 	maxCached = 1 << 16
-	// Two names in a slot make it variable, if this many common words vouch for the rest.
-	minCommonWords = 3
+	// One difference makes a slot variable if this many other words agree. Two names might be
+	// unknown words that say what happened, so then some of the others must be common ones.
+	minAgreeing    = 3
+	minCommonWords = 2
 	// This many types that differ in one word, or in several, show that the words are values.
 	crowdOfOneWord   = 12
 	crowdOfManyWords = 48
@@ -124,8 +126,13 @@ func (l *Learner) choose(shape string) int64 {
 // isVariable judges the one difference from an earlier type: two names, or a value and a name
 // or code word. Constants say what happened.
 func (l *Learner) isVariable(s slot, seen sighting) bool {
+	agreeing := len(l.outline.words)
+	if s.filler != aValue {
+		agreeing--
+	}
 	first, second := min(s.filler, seen.filler), max(s.filler, seen.filler)
-	return l.outline.common >= minCommonWords && (first == aValue && (second == aName || second == aCodeWord) || first == aName && second == aName)
+	return agreeing >= minAgreeing &&
+		(first == aValue && (second == aName || second == aCodeWord) || first == aName && second == aName && l.outline.common >= minCommonWords)
 }
 
 // addType gives t the next id, and makes the rules of its first shape, whose outline has been read.

@@ -34,6 +34,13 @@ func TestMessagesThatDifferInValuesShareAType(t *testing.T) {
 		"link <*> up":                      {"link eth0 up", "link eth1 up"},
 		"loading <*>":                      {"loading org.example.Cart", "loading org.example.Shelf"},
 		"disk <*> ok":                      {"disk 1 ok", "disk 1 ok, disk 2 ok, disk 3 ok"},
+		"checked at <*>:<*> <*> <*>":       {"checked at 9:30 AM EST", "checked at 9:31 PM EDT"},
+		"running '<*>' now":                {"running 'init' now", "running 'modules:final' now"},
+		"no match for argument: <*>":       {"no match for argument: vim", "no match for argument: emacs"},
+		"[<*>] new index, template [<*>]":  {"[shop] new index, template [shop]", "[blog] new index, template [blog]"},
+		"io scheduler <*> registered":      {"io scheduler bfq registered", "io scheduler kyber registered"},
+		"opened by <*>(uid=<*>) today":     {"opened by alice(uid=1) today", "opened by bob(uid=2) today"},
+		"disk sata ok<*>":                  {"disk sata ok", "disk sata ok, disk sata ok"},
 		"sent <*> bytes <*>to peer":        {"sent 9 bytes to peer", "sent 2048 bytes (2 KB) to peer"},
 	} {
 		l := NewLearner()
@@ -53,6 +60,8 @@ func TestMessagesThatDifferInMeaningDoNot(t *testing.T) {
 		{`msg="cache is cold" n=1`, `msg="cache is warm" n=1`},
 		{`{"hits":1}`, `{"misses":1}`},
 		{"the session was opened with TLS", "the session was opened with SSL3"},
+		{"failed, reason: overheat", "failed, reason: tamper"},
+		{"caught exception: BadInput", "caught exception: NoRoute"},
 		{"healthy=true", "healthy=false"},
 		{"caught java.io.IOException", "caught java.lang.StackOverflowError"},
 		{"the call to onCreate has returned", "the call to onDestroy has returned"},

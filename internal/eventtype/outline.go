@@ -67,10 +67,11 @@ func (o *outline) read(shape string, known vocabulary) {
 			if senses := known.sense(token); o.isValue(at, senses, known) {
 				o.values[len(o.words)]++
 			} else {
-				o.add(word{xxh3.HashString(token), o.kindOfWord(at, senses)})
+				o.add(word{xxh3.HashString(token), o.kindOfWord(at, senses, known)})
 			}
 		}
 	}
+	o.dropRepeatedNames()
 	for _, w := range o.words {
 		if w.kind == commonWord {
 			o.common++
@@ -78,9 +79,22 @@ func (o *outline) read(shape string, known vocabulary) {
 	}
 }
 
-func (o *outline) kindOfWord(at int, senses sense) wordKind {
+// dropRepeatedNames takes a name that comes again for a value, so that it is one difference
+// however often it is said.
+func (o *outline) dropRepeatedNames() {
+	for i := len(o.words) - 1; i > 0; i-- {
+		if w := o.words[i]; w.kind == nameWord && slices.Contains(o.words[:i], w) {
+			o.words = slices.Delete(o.words, i, i+1)
+			o.values[i+1] += o.values[i] + 1
+			_ = slices.Delete(o.values[:], i, i+1)
+		}
+	}
+}
+
+func (o *outline) kindOfWord(at int, senses sense, known vocabulary) wordKind {
 	token := o.tokens[at]
 	mixed := hasUpper(token[1:])
+	before, _ := o.beside(at, -1)
 	after, afterAt := o.beside(at, 1)
 	switch {
 	case senses != 0 && (!mixed || token == strings.ToUpper(token)):
@@ -89,8 +103,12 @@ func (o *outline) kindOfWord(at int, senses sense) wordKind {
 		return constantWord
 	case mixed, len(token) < 3, strings.ContainsAny(token, `./\`):
 		return codeWord
-	case after == "=", (after == ":" || after == "(") && afterAt == at+1, at == 0 && strings.Contains(token, "_"):
-		return codeWord // a key, or the function or module that speaks
+	case after == "=":
+		return codeWord
+	case known.listed(before)&grammar != 0: // "by alice(uid=0)", "to kafka: refused"
+		return nameWord
+	case (after == ":" || after == "(") && afterAt == at+1, at == 0 && strings.Contains(token, "_"):
+		return codeWord // the function or module that speaks
 	default:
 		return nameWord
 	}

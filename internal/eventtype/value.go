@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// A date has at most this many further names beside one, as in "Monday March 3".
+const maxCalendarWords = 2
+
 // isValue judges by its neighbours whether a word stands for a value.
 func (o *outline) isValue(at int, senses sense, known vocabulary) bool {
 	before, beforeAt := o.beside(at, -1)
@@ -14,7 +17,7 @@ func (o *outline) isValue(at int, senses sense, known vocabulary) bool {
 		return false
 	case token == "null" || token == "nil":
 		return true
-	case senses&unit != 0 && before == "\x00", senses&calendar != 0 && (before == "\x00" || after == "\x00"):
+	case senses&unit != 0 && before == "\x00", senses&calendar != 0 && o.inDate(at, known):
 		return true
 	case (before == "for" || before == "user") && after == "from":
 		return true
@@ -33,9 +36,30 @@ func (o *outline) isValue(at int, senses sense, known vocabulary) bool {
 	case len(o.words) > 0 && isQualifiedName(token):
 		return true
 	case before == ":":
-		before, _ = o.beside(beforeAt, -1)
+		label, _ := o.beside(beforeAt, -1)
+		endsClause := after == "" || strings.ContainsAny(after, ",;)]")
+		if endsClause && known.sense(label) != 0 && known.listed(label)&(namesEvent|state) == 0 && o.kindOfWord(at, senses, known) == nameWord {
+			return true // "no match for argument: vim"
+		}
+		before = label
 	}
 	return known.listed(before)&namesValue != 0
+}
+
+// inDate holds if only calendar words lie between a word and a number, as in "10:00 PM EDT".
+func (o *outline) inDate(at int, known vocabulary) bool {
+	for _, step := range [...]int{-1, 1} {
+		token, next := o.beside(at, step)
+		for range maxCalendarWords {
+			if known.listed(token)&calendar != 0 {
+				token, next = o.beside(next, step)
+			}
+		}
+		if token == "\x00" {
+			return true
+		}
+	}
+	return false
 }
 
 // beside returns the nearest token that is no blank, going from at in steps of 1 or -1.
@@ -63,7 +87,7 @@ func isQualifiedName(token string) bool {
 }
 
 // endOfQuotedValue returns the closing quote of a value that opens at the given token, or that
-// token if none does. One quoted word is a value; several are one only after a key and =.
+// token if none does. Quoted text without blanks is a value; with them, only after a key and =.
 func (o *outline) endOfQuotedValue(at int, known vocabulary) int {
 	quote := o.tokens[at]
 	if quote != `"` && quote != "'" && quote != "`" || at > 0 && (isAtom(o.tokens[at-1]) || o.tokens[at-1] == "\x00") {
@@ -75,11 +99,11 @@ func (o *outline) endOfQuotedValue(at int, known vocabulary) int {
 	switch {
 	case end == at, (before == "=" || before == ":") && o.isEventKey(beforeAt, known):
 		return at
-	case end > at+2:
+	case slices.Contains(o.tokens[at:end], " "):
 		if before != "=" {
 			return at
 		}
-	case known.listed(o.tokens[at+1])&state != 0, after == ":" && (before == "{" || before == ","): // a key in JSON
+	case end == at+2 && known.listed(o.tokens[at+1])&state != 0, after == ":" && (before == "{" || before == ","): // a key in JSON
 		return at
 	}
 	return end
