@@ -69,7 +69,7 @@ func NewWriter(w io.Writer, columns []string, options Options) *Writer {
 	case CSV:
 		writer.encoder = newCSV(writer.out, columns, options.Spreadsheet, IsTerminal(w))
 	default:
-		writer.encoder = newTable(writer.out, columns)
+		writer.encoder = newTable(writer.out, columns, ScreenOf(w).Width)
 	}
 	return writer
 }
