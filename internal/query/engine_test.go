@@ -94,7 +94,7 @@ func TestEveryTypeIsRendered(t *testing.T) {
 	if all, err := engine.Collect(t.Context(), "from test_all_types()", 0); err != nil || len(all.Rows) != 3 {
 		t.Errorf("DuckDB's own extremes of every type: %d rows, %v", len(all.Rows), err)
 	}
-	if plan, err := engine.Collect(t.Context(), "EXPLAIN ANALYZE select max(status) from logs", 0); err != nil || len(plan.Rows) != 1 {
+	if plan, err := engine.Collect(t.Context(), "EXPLAIN ANALYZE select max(status) from logs", 0); err != nil || len(plan.Rows) < 10 {
 		t.Errorf("explain: %v, %v", plan, err)
 	}
 }
@@ -107,7 +107,7 @@ func TestMistakesSayWhere(t *testing.T) {
 		"explain from log":                      "column 14",
 		"select error('late') from logs":        "late",
 		"select 1; select 2":                    "only one SELECT",
-		" ":                                     "only one SELECT",
+		" ":                                     "is empty",
 		"select 'a\x00'":                        "NUL",
 		"select $1":                             "arameter",
 	} {

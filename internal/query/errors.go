@@ -73,6 +73,9 @@ func explain(raw, sql string) error {
 		mistake.Line = strings.Count(sql[:offset], "\n") + 1
 		mistake.Column = utf8.RuneCountInString(sql[strings.LastIndexByte(sql[:offset], '\n')+1:offset]) + 1
 		mistake.Excerpt = fault.Point(sql, offset)
+		if strings.HasPrefix(message, "Referenced column") && strings.HasPrefix(sql[offset:], `"`) {
+			mistake.Problem += "; if it is text, put it in single quotes"
+		}
 	}
 	return mistake.asUsage()
 }

@@ -3,12 +3,15 @@ package query
 import (
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/gangsaw/gangsaw/internal/render"
 )
 
 // MaxSQLSize is far above what people write, and keeps parsing quick.
@@ -41,12 +44,32 @@ func (e *Engine) Run(ctx context.Context, sql string, sink Sink) error {
 	return e.run(ctx, sql, 0, sink)
 }
 
+// Write runs a query and writes its result. The rows before an error are written too.
+func (e *Engine) Write(ctx context.Context, sql string, out io.Writer, options render.Options) error {
+	var rows *render.Writer
+	err := e.Run(ctx, sql, func(columns []string) func(...any) error {
+		rows = render.NewWriter(out, columns, options)
+		return rows.Row
+	})
+	if rows != nil {
+		if flushErr := rows.Flush(); err == nil {
+			return flushErr
+		}
+	}
+	return err
+}
+
 func (e *Engine) run(ctx context.Context, sql string, limit int, sink Sink) error {
 	switch {
+	case strings.TrimSpace(sql) == "":
+		return refuse("the SQL is empty; try: select count(*) from logs")
 	case len(sql) > MaxSQLSize:
 		return refuse("the SQL is longer than %d MiB", MaxSQLSize>>20)
 	case strings.ContainsRune(sql, 0) || !utf8.ValidString(sql):
 		return refuse("the SQL holds a NUL or bytes that are not UTF-8")
+	}
+	if explainPrefix.MatchString(sql) {
+		sink = planByLine(sink)
 	}
 	defer e.interruptWhenDone(ctx)()
 	statement, columns, err := e.plan(sql, limit)
@@ -60,6 +83,21 @@ func (e *Engine) run(ctx context.Context, sql string, limit int, sink Sink) erro
 }
 
 var explainPrefix = regexp.MustCompile(`(?i)^\s*explain(\s+analyze)?\s`)
+
+// planByLine gives a row for each line of the drawing that EXPLAIN puts in one value.
+func planByLine(sink Sink) Sink {
+	return func([]string) func(...any) error {
+		row := sink([]string{"plan"})
+		return func(values ...any) error {
+			for line := range strings.Lines(render.Text(values[1])) {
+				if err := row(strings.TrimRight(line, " \n")); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}
 
 // plan wraps the user's SQL in the table function query, which takes a single SELECT and refuses a
 // COPY hidden in its WITH clause, and has DuckDB convert each column to a type that Go can read.

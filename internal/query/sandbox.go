@@ -75,21 +75,6 @@ func (r sandboxRequest) answer(ctx context.Context, out io.Writer) error {
 	return engine.Write(ctx, r.SQL, out, render.Options{Format: r.Format, Spreadsheet: true})
 }
 
-// Write runs a query and writes its result. The rows before an error are written too.
-func (e *Engine) Write(ctx context.Context, sql string, out io.Writer, options render.Options) error {
-	var rows *render.Writer
-	err := e.Run(ctx, sql, func(columns []string) func(...any) error {
-		rows = render.NewWriter(out, columns, options)
-		return rows.Row
-	})
-	if rows != nil {
-		if flushErr := rows.Flush(); err == nil {
-			return flushErr
-		}
-	}
-	return err
-}
-
 // inSandbox runs the request in a child process, which it kills when ctx is done or memory runs over.
 func (r sandboxRequest) inSandbox(ctx context.Context, out io.Writer) error {
 	if err := canConfine(); err != nil {
