@@ -53,6 +53,7 @@ func TestSearchCommand(t *testing.T) {
 	s.ok("search", "wiped").wantStdout(`2025-03-05T10:00:00Z `, `auth.log:5 web sshd info =SUM(A1) \a wiped`)
 	s.ok("search", "wiped", "-o", "csv").wantStdout(",'=SUM(A1)")
 	s.ok("search", "stauts:503").wantStderr(`did you mean "status"?`)
+	s.run("search", "-i", "root").wantStatus(2).wantStderr("-i")
 	s.run("search", "a (b").wantStatus(2).wantStderr("column 3", "a (b\n", "  ^")
 	s.run("search", "a", "--db", "absent").wantStatus(1).wantStderr("no database")
 }
@@ -108,6 +109,12 @@ func TestReportCommand(t *testing.T) {
 	s.ok("report", "rejects", "-o", "json").wantStdout(`"count":1`, `"line":3`, `"example":"junk"`)
 	s.ok("report", "--list", "-o", "csv", "-p", "web", "--db", "logs.gangsaw").wantStdout("pages,Pages,true", "countries,Countries,false", "mine,Mine,true")
 	s.ok("report", "mine", "-status:503", "-o", "json", "-p", "web", "--db", "logs.gangsaw").wantStdout(`{"bytes":11}`)
+	s.ok("report", "status:503").wantStdout("records: 1\n")
+	s.ok("report", "pages", "stauts:503").wantStderr(`did you mean "status"?`)
+	s.ok("report", "programs", "-192.0.2.1", "-example.com", "-o", "csv").wantStdout("sshd,4,")
+	if overview := s.ok("report").stdout; strings.Count(overview, "\n2025-") > 12 {
+		t.Errorf("the overview is long:\n%s", overview)
+	}
 	s.run("report", "page").wantStatus(2).wantStderr(`did you mean "pages"?`)
 }
 
@@ -140,6 +147,10 @@ func TestQueryCannotChangeTheDatabase(t *testing.T) {
 	}
 	s.ok("status", "--verify")
 	s.pipe("\uFEFFselect count(*) as n\r\nfrom logs;\r\n", "query", "-", "-o", "csv").wantStatus(0).wantStdout("n\n9\n")
+	s.ok("query", "-- a comment\nselect 7").wantStdout("7")
+	s.ok("query", "explain select count(*) from logs").wantStdout("count_star()", "│\n")
+	s.run("query", " ").wantStatus(2).wantStderr("is empty")
+	s.run("query", `from logs where method = "GET"`).wantStatus(2).wantStderr("single quotes")
 	s.run("query", "select paht from logs").wantStatus(2).wantStderr("line 1, column 8", `"path"`, "^")
 }
 

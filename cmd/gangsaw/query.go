@@ -50,6 +50,11 @@ With - for the SQL, it is read from standard input. SQL cannot change the databa
 	}
 }
 
+// beginsWithComment tells SQL whose first line is a comment from a flag.
+func beginsWithComment(command, arg string) bool {
+	return command == "query" && strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") && !strings.HasPrefix(arg, "--set=")
+}
+
 // giveUpWriting has the kernel keep this process from changing any file, so that no SQL can harm the
 // database. Where it cannot, DuckDB's own checks remain, and SQL is kept from other files as well.
 func giveUpWriting() query.Options {

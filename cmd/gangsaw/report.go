@@ -40,10 +40,10 @@ one from the profile, or a field, whose commonest values are then counted.`,
 			return a.answer(cmd.Context(), listReports)
 		}
 		name := ""
-		if len(args) > 0 {
+		if len(args) > 0 && !strings.ContainsAny(args[0], ` :"*(`) { // Such terms are no name, and narrow the overview.
 			name, args = args[0], args[1:]
 		}
-		request := report.Request{Limit: int(*limit), Trends: a.drawing()}
+		request := report.Request{Limit: int(*limit), Trends: a.drawing(), Brief: !a.drawing()}
 		if a.output != render.Table && !flags.Changed("limit") {
 			request.Limit = 0
 		}

@@ -71,8 +71,8 @@ func rewriteSawmill(root *cobra.Command, args []string) ([]string, error) {
 			continue
 		}
 		name, value, joined := strings.Cut(arg, "=")
-		prefix, sawmill := sawmillOption(name, first == "search" || first == "tail")
-		if !sawmill && isNegatedTerm(first, arg) {
+		prefix, sawmill := sawmillOption(name, takesTerms(first))
+		if !sawmill && isNegatedTerm(first, arg) || beginsWithComment(first, arg) {
 			rest = append(rest, " "+arg)
 			continue
 		}

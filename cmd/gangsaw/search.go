@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/search"
 )
@@ -50,14 +49,15 @@ func (a *app) searchCommand() *cobra.Command {
 		defer snapshot.Close()
 		finder := search.NewFinder(snapshot)
 		defer finder.Close()
-		var found int64
-		if !*count {
-			found, err = a.printMatches(cmd.Context(), finder, s, int(*limit), int(*around))
-		} else if found, err = finder.Count(cmd.Context(), s); err == nil {
-			_, err = fmt.Fprintln(a.stdout, found)
+		if err := a.doubt(cmd.Context(), finder, s); err != nil {
+			return err
 		}
-		if err == nil && found == 0 {
-			a.doubtFields(s.Terms, finder.Schema(s))
+		if !*count {
+			return a.printMatches(cmd.Context(), finder, s, int(*limit), int(*around))
+		}
+		found, err := finder.Count(cmd.Context(), s)
+		if err == nil {
+			_, err = fmt.Fprintln(a.stdout, found)
 		}
 		return snapshot.Blame(err)
 	}
@@ -83,16 +83,22 @@ func parseTerms(args []string) (search.Terms, error) {
 	return search.Parse(strings.Join(args, " "))
 }
 
-var shortFlag = regexp.MustCompile(`^-([hopC](=.*)?|o(table|json|csv)|p.*\.cfg|C\d+|-.*|)$`)
+// The usual flags of grep and tail count, so that -i is refused and does not leave out the word i.
+var shortFlag = regexp.MustCompile(`^-([cefinrvwABEF]|[hopC](=.*)?|o(table|json|csv)|p.*\.cfg|C\d+|-.*|)$`)
 
 // isNegatedTerm tells -word from a flag. A space before it then keeps cobra from reading it as one.
 func isNegatedTerm(command, arg string) bool {
-	return slices.Contains([]string{"search", "tail", "report", "fields", "event-types"}, command) && !shortFlag.MatchString(arg)
+	return takesTerms(command) && !shortFlag.MatchString(arg)
 }
 
-func (a *app) printMatches(ctx context.Context, finder *search.Finder, s search.Selection, limit, around int) (found int64, err error) {
+func takesTerms(command string) bool {
+	return slices.Contains([]string{"search", "tail", "report", "fields", "event-types"}, command)
+}
+
+func (a *app) printMatches(ctx context.Context, finder *search.Finder, s search.Selection, limit, around int) error {
+	found := 0
 	out := a.recordWriter(finder.Schema(s), s.Terms, around > 0)
-	err = finder.Records(ctx, s, search.Page{Limit: limit}, func(row *record.Row) error {
+	err := finder.Records(ctx, s, search.Page{Limit: limit}, func(row *record.Row) error {
 		if found++; around == 0 {
 			return out.write(row, false)
 		}
@@ -102,23 +108,17 @@ func (a *app) printMatches(ctx context.Context, finder *search.Finder, s search.
 		match := search.CursorOf(row)
 		return finder.Around(ctx, match, around, around, func(near *record.Row) error { return out.write(near, search.CursorOf(near) != match) })
 	})
-	if err = cmp.Or(err, out.flush()); err == nil && limit > 0 && found == int64(limit) && out.screen.Width > 0 {
+	if err = cmp.Or(err, out.flush()); err == nil && limit > 0 && found == limit && out.screen.Width > 0 {
 		fmt.Fprintf(a.stderr, "These are the newest %d; --limit 0 prints all, and --count counts them.\n", limit)
 	}
-	return found, err
+	return err
 }
 
-// doubtFields says, after a search that found nothing, which of its fields may be misspelt.
-func (a *app) doubtFields(terms search.Terms, schema record.Schema) {
-	var known []string
-	for _, column := range schema {
-		if !column.Hidden() {
-			known = append(known, column.Name)
-		}
+// doubt warns of what may be a mistake in a selection.
+func (a *app) doubt(ctx context.Context, finder *search.Finder, s search.Selection) error {
+	doubts, err := finder.Doubts(ctx, s)
+	for _, doubt := range doubts {
+		a.log.Warn(doubt)
 	}
-	for _, field := range slices.Compact(slices.Sorted(slices.Values(terms.Fields()))) {
-		if !slices.Contains(known, field) {
-			a.log.Warn(fmt.Sprintf("%q is no column, so only extra was searched for it (put text with a colon in double quotes); %s", field, fault.Suggest(field, known)))
-		}
-	}
+	return err
 }

@@ -50,11 +50,14 @@ func (a *app) tail(ctx context.Context, db *store.DB, terms search.Terms, last i
 	out := a.recordWriter(start.Schema, terms, false)
 	write := func(row *record.Row) error { return out.write(row, false) }
 	follower, err := search.NewFollower(start, terms)
-	if err == nil && last > 0 {
-		finder := search.NewFinder(start)
-		err = finder.Latest(ctx, terms, last, write)
-		finder.Close()
+	finder := search.NewFinder(start)
+	if err == nil && len(start.Segments) > 0 {
+		err = a.doubt(ctx, finder, search.Selection{Terms: terms})
 	}
+	if err == nil && last > 0 {
+		err = finder.Latest(ctx, terms, last, write)
+	}
+	finder.Close()
 	if err := errors.Join(err, start.Close()); err != nil {
 		return err
 	}

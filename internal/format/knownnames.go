@@ -184,6 +184,14 @@ func Twins(name string) (twins []string) {
 	return twins
 }
 
+// StandardColumn returns the column that usually takes a field of this name, such as message for msg, or "".
+func StandardColumn(field string) string {
+	if usual := knownNames()[bareName(record.ColumnName(field))].usual; usual != nil {
+		return record.Standard()[usual.col].Name
+	}
+	return ""
+}
+
 // dialectSigns lists the fields that each dialect is known by.
 func dialectSigns() map[dialect]string {
 	return map[dialect]string{

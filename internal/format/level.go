@@ -29,6 +29,9 @@ func (l level) set(row *record.Row) bool {
 	return l != noLevel
 }
 
+// Level returns the value that the column level holds for a log's word, such as warn for WARNING, or "".
+func Level(word string) string { return string(levelTexts[levelOfName([]byte(word))]) }
+
 // levelOfName knows the words of the common logging libraries, in any letter case.
 func levelOfName(name []byte) level {
 	var lower [len("informational")]byte

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
-	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
@@ -68,12 +67,12 @@ func (def definition) fits(filled map[string]bool) bool {
 
 // List returns the ready-made reports, and then the profile's.
 func (d Database) List() (entries []Entry, err error) {
-	_, err = d.do("", "", Request{}, func(j *job) error {
-		for _, def := range d.definitions() {
-			entries = append(entries, Entry{def.name, def.title, def.fits(j.filled), strings.Fields(def.needs)})
-		}
-		return nil
-	})
+	finder := search.NewFinder(d.Snapshot)
+	defer finder.Close()
+	filled, err := finder.Filled(search.Selection{})
+	for _, def := range d.definitions() {
+		entries = append(entries, Entry{def.name, def.title, def.fits(filled), strings.Fields(def.needs)})
+	}
 	return entries, err
 }
 
@@ -86,9 +85,10 @@ func (d Database) Run(ctx context.Context, name string, request Request) (Result
 		return d.byField(ctx, name, request)
 	}
 	def := all[at]
-	return d.do(def.name, def.title, request, func(j *job) error {
+	return d.do(ctx, def.name, def.title, request, func(j *job) error {
 		err := def.make(j, ctx)
 		if err == nil && len(j.result.Tables) > 0 && len(j.result.Tables[0].Rows) == 0 && !def.fits(j.filled) {
+			j.result.Figures = nil
 			j.note("no record has %s%s", strings.ReplaceAll(def.needs, " ", " or "), remedy(def.needs))
 		}
 		return err
@@ -104,14 +104,9 @@ func remedy(needs string) string {
 
 func (d Database) byField(ctx context.Context, name string, request Request) (Result, error) {
 	field := search.FieldName(name)
-	return d.do(field, "Values of "+field, request, func(j *job) error {
-		if !j.filled[field] && d.Snapshot.Schema.Index(field) == record.NoCol {
-			anywhere, _ := search.Parse("extra:* " + field + ":*") // A name that is no field's matches nothing.
-			if count, err := j.finder.Count(ctx, search.Selection{Terms: anywhere}); err != nil {
-				return err
-			} else if count == 0 || anywhere.Empty() {
-				return d.unknown(name)
-			}
+	return d.do(ctx, field, "Values of "+field, request, func(j *job) error {
+		if known, err := j.finder.Knows(ctx, field, false); err != nil || !known {
+			return cmp.Or(err, d.unknown(name))
 		}
 		return ranked(field)(j, ctx)
 	})

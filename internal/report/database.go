@@ -33,10 +33,14 @@ type Request struct {
 	Trends bool
 	// Step is that of the report traffic; 0 chooses one.
 	Step time.Duration
+	// Brief gives the overview's traffic in a few steps, to be read as rows and not drawn.
+	Brief bool
 }
 
 // Key is the same for two requests only if they give the same result, as a cache needs.
-func (r Request) Key() string { return fmt.Sprint(r.Selection.Key(), " ", r.Limit, r.Trends, r.Step) }
+func (r Request) Key() string {
+	return fmt.Sprint(r.Selection.Key(), " ", r.Limit, r.Trends, r.Step, r.Brief)
+}
 
 // job is the making of one result.
 type job struct {
@@ -50,7 +54,7 @@ type job struct {
 }
 
 // do runs work, which fills in the job's result.
-func (d Database) do(name, title string, request Request, work func(*job) error) (Result, error) {
+func (d Database) do(ctx context.Context, name, title string, request Request, work func(*job) error) (Result, error) {
 	if request.Limit <= 0 || request.Limit > MaxRows {
 		request.Limit = MaxRows
 	}
@@ -58,6 +62,9 @@ func (d Database) do(name, title string, request Request, work func(*job) error)
 	defer j.close()
 	var err error
 	if j.filled, err = j.finder.Filled(search.Selection{}); err == nil {
+		j.result.Notes, err = j.finder.Doubts(ctx, request.Selection)
+	}
+	if err == nil {
 		err = work(j)
 	}
 	return j.result, err

@@ -49,7 +49,13 @@ func (r Result) writePlain(out io.Writer) error {
 	var blocks []string
 	var figures strings.Builder
 	for _, f := range r.Figures {
-		fmt.Fprintf(&figures, "%s: %s\n", f.Name, render.Text(f.Value))
+		value := render.Text(f.Value)
+		if f.Kind == Percent {
+			value += "%"
+		}
+		if f.Value != nil {
+			fmt.Fprintf(&figures, "%s: %s\n", f.Name, value)
+		}
 	}
 	blocks = append(blocks, figures.String())
 	for _, table := range r.Tables {
@@ -61,17 +67,10 @@ func (r Result) writePlain(out io.Writer) error {
 		blocks = append(blocks, text.String())
 	}
 	if r.Snippet != "" {
-		blocks = append(blocks, escapeLines(r.Snippet))
+		blocks = append(blocks, render.EscapeLines(r.Snippet)+"\n")
 	}
 	_, err := io.WriteString(out, strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n"))
 	return err
-}
-
-func escapeLines(text string) (escaped string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		escaped += render.Escape(line) + "\n"
-	}
-	return escaped
 }
 
 // canvas gathers what a terminal shows.
@@ -104,7 +103,7 @@ func (c *canvas) result(r Result) {
 	if r.Snippet != "" {
 		c.line()
 		c.line(c.Paint(render.Dim, "# To make them columns, add this to the profile and build again."))
-		c.text.WriteString(escapeLines(r.Snippet))
+		c.line(render.EscapeLines(r.Snippet))
 	}
 }
 

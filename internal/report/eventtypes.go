@@ -35,7 +35,7 @@ func LoadTemplates(db *store.DB) (Templates, error) {
 // template, count, percent, first_seen, last_seen, example and, if wanted, trend. Unless newSince is
 // zero, it keeps those of which no record, selected or not, is older than that.
 func (d Database) EventTypes(ctx context.Context, templates Templates, request Request, newSince time.Time) (Result, error) {
-	return d.do("event-types", "Event types", request, func(j *job) error {
+	return d.do(ctx, "event-types", "Event types", request, func(j *job) error {
 		where, err := j.onlyNew(ctx, newSince)
 		if err != nil {
 			return err

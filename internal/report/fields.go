@@ -26,7 +26,7 @@ const (
 // Fields lists the columns that hold values in the selected records, and then the keys in extra, in the
 // columns field, type, stored, count, percent (the fill rate), distinct and examples (the commonest values).
 func (d Database) Fields(ctx context.Context, selection search.Selection) (Result, error) {
-	return d.do("fields", "Fields", Request{Selection: selection}, func(j *job) error {
+	return d.do(ctx, "fields", "Fields", Request{Selection: selection}, func(j *job) error {
 		wants := search.Wants{Top: fieldExamples, ExtraKeys: true}
 		for _, column := range d.Snapshot.Schema {
 			if j.filled[column.Name] && column.Name != "extra" {
@@ -91,7 +91,7 @@ func (d Database) Parts(ctx context.Context, templates Templates, id int64, sele
 	if !known {
 		return Result{}, fault.Usagef("there is no event type %d; gangsaw event-types lists them", id)
 	}
-	return d.do("parts", template, Request{Selection: selection}, func(j *job) error {
+	return d.do(ctx, "parts", template, Request{Selection: selection}, func(j *job) error {
 		pattern, values, sampled, err := j.sampleParts(ctx, template, id)
 		if err != nil {
 			return err

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// overviewSteps is about the width of a terminal.
-	overviewSteps = 96
+	// overviewSteps is about the width of a terminal, and briefSteps as many rows as one takes in at a glance.
+	overviewSteps, briefSteps = 96, 12
 	// overviewRows keeps each ranking to a glance, and overviewRankings the whole to one screen.
 	overviewRows     = 5
 	overviewRankings = 4
@@ -31,6 +31,9 @@ func (j *job) overview(ctx context.Context) error {
 		sections = sections[:min(len(sections), overviewRankings)]
 	}
 	wants := search.Wants{Buckets: overviewSteps, Sum: "bytes", Top: overviewRows}
+	if j.Brief {
+		wants.Buckets = briefSteps
+	}
 	for _, s := range sections {
 		wants.Fields = append(wants.Fields, s.field)
 	}

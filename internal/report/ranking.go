@@ -38,7 +38,7 @@ func plain(value any) any {
 	if !isJSON || len(raw) == 0 || raw[0] == '[' || raw[0] == '{' {
 		return value
 	}
-	decoder := json.NewDecoder(strings.NewReader(string(raw)))
+	decoder := json.NewDecoder(strings.NewReader(strings.TrimSuffix(string(raw), ".0"))) // DuckDB ends a whole DOUBLE so.
 	decoder.UseNumber()
 	_ = decoder.Decode(&value) // If it fails, the JSON stays.
 	return value

@@ -70,11 +70,12 @@ func TestReportsAsCSV(t *testing.T) {
 		"visitors":          "day,visitors,sessions,requests\n2025-03-01T00:00:00Z,1,2,3\n2025-03-03T00:00:00Z,1,1,1\n",
 		"sessions firefox": "client_ip,count,start,seconds,entry_page,exit_page\n192.0.2.1,2,2025-03-01T10:00:00Z,1800,/a,/b\n" +
 			"192.0.2.1,1,2025-03-01T11:00:01Z,0,/a,/a\n",
-		"traffic":   "time,count,clients,bytes,errors\n2025-03-01T00:00:00Z,3,1,30,1\n2025-03-02T00:00:00Z,0,0,0,0\n2025-03-03T00:00:00Z,2,1,10,1\n",
-		"hosts":     "host,count,percent,clients,bytes,errors\n'=cmd()\x1b[2J,1,100,0,0,1\n",
-		"Team 7":    "team,count,percent,clients,bytes,errors\n7,1,100,0,0,0\n",
-		"mine 404":  "path,bytes\n/b,10\n",
-		"countries": "country,count,percent,clients,bytes,errors\n",
+		"traffic":         "time,count,clients,bytes,errors\n2025-03-01T00:00:00Z,3,1,30,1\n2025-03-02T00:00:00Z,0,0,0,0\n2025-03-03T00:00:00Z,2,1,10,1\n",
+		"hosts":           "host,count,percent,clients,bytes,errors\n'=cmd()\x1b[2J,1,100,0,0,1\n",
+		"Team 7":          "team,count,percent,clients,bytes,errors\n7,1,100,0,0,0\n",
+		"duration_ms 404": "duration_ms,count,percent,clients,bytes,errors\n500,1,100,1,10,1\n",
+		"mine 404":        "path,bytes\n/b,10\n",
+		"countries":       "country,count,percent,clients,bytes,errors\n",
 	} {
 		name, terms, _ := strings.Cut(asked, " ")
 		request := selecting(t, terms)

@@ -1,12 +1,14 @@
 package search
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -34,7 +36,7 @@ func (p *parser) term() (*term, error) {
 	if problem != "" {
 		return nil, p.errorAt(valueAt, "%s", problem)
 	}
-	return &term{field: field, test: test}, nil
+	return &term{written: p.text[start:p.at], field: field, test: test}, nil
 }
 
 // field reads "name:", unless the colon belongs to an address, a URL or a name such as std::vector.
@@ -132,6 +134,8 @@ func (p *parser) quoted(regex bool) (text string, closed bool) {
 	return "", false
 }
 
+var statusClass = regexp.MustCompile(`^[1-5](xx|XX)$`)
+
 // newTest makes the test that a term applies to each value, or says what is wrong with it.
 func newTest(field, operator string, parts []string, quoted bool) (t test, problem string) {
 	value := parts[0]
@@ -165,8 +169,16 @@ func newTest(field, operator string, parts []string, quoted bool) (t test, probl
 			return newNetwork(value + "/128")
 		}
 	}
-	if field == "time" && len(parts) == 1 {
+	switch {
+	case len(parts) > 1:
+	case field == "time":
 		parts = append(parts, "") // A day or an hour stands for every time in it.
+	case field == "level" && format.Level(value) != "":
+		parts[0] = format.Level(value)
+	case field == "status" && statusClass.MatchString(value):
+		parts = []string{value[:1], ""}
+	case field != "" && !quoted && strings.HasPrefix(value, "!="):
+		return nil, fmt.Sprintf("there is no !=; write -%s:%s", field, value[2:])
 	}
 	return newPattern(parts, field == "path" && strings.HasPrefix(value, "/")), ""
 }

@@ -51,7 +51,7 @@ func TestTheLanguage(t *testing.T) {
 		"": "1 2 3 4 5 6", "failed PASSWORD": "1 2", `"failed password"`: "1", "pass": "", "time*": "2", "*word": "1 2", "fail*root": "1",
 		`"failed pass"*`: "1", `"time*"`: "", "404": "3", "12": "", "12.50": "3", "app": "", "source:app*": "1 2 3 4 5 6", "line:2": "2",
 		"status:404": "3", "status:>=500": "4", "status:<404": "", "status:5*": "4", "status:*": "3 4 5", "status:N/A": "5", "duration_ms:>12": "3",
-		"level:>=warn": "1 2", "level:>warn": "2", "time:<2025-03-06": "5", "time:2025-03-07": "3",
+		"level:>=warn": "1 2", "level:>=WARNING": "1 2", "level:warning": "1", "status:5xx": "4", "level:>warn": "2", "time:<2025-03-06": "5", "time:2025-03-07": "3",
 		"path:/api/*": "3", "path:/api": "", "path:api": "3 4", "path:*/x": "4", "path:=/API/users": "", `path:="/api/users"`: "3",
 		"192.0.2.7": "1", "192.0.2.0/24": "1 4", "client_ip:192.0.2.0/24": "4", "2001:db8::/32": "3", "client_ip:2001:db8:0::1": "3", "::ffff:192.0.2.0/120": "1 4",
 		`message:~"^F\w+ p"`: "1", `message:~(?i)timeout`: "2", `~"ti[m]eout|users$"`: "3",
@@ -73,7 +73,7 @@ func TestSyntaxErrorsPointAtTheirPlace(t *testing.T) {
 	for marked, want := range map[string]string{
 		`é ‸"open`: "never closed", "a ‸(b c": "never closed", "a‸)": "closes nothing", "a OR‸": "missing", "‸OR a": "missing", "(‸)": "missing",
 		"NOT‸": "missing", "status:‸": "missing", "status:>=‸": "missing", "status:>‸many": "takes a number", `message:~‸"("`: "missing closing )",
-		"client_ip:‸10.0.0.0/33": "no network", "level:>‸eror": `"error"`, "status:‸(1 OR 2)": "one value", `‸""`: "empty", "a ‸\xff": "UTF-8",
+		"client_ip:‸10.0.0.0/33": "no network", "level:>‸errror": `"error"`, "status:‸(1 OR 2)": "one value", "status:‸!=200": "-status:200", `‸""`: "empty", "a ‸\xff": "UTF-8",
 		strings.Repeat("(", maxNesting) + "‸(a":      "nest",
 		strings.Repeat("a ", maxTerms) + "‸a":        "more than",
 		strings.Repeat("a", maxTermsSize) + "‸aaaaa": "longer",

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/index"
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/timerange"
@@ -16,8 +16,9 @@ import (
 
 // term matches a record if its test holds for a value of the field, or of any field if that is empty.
 type term struct {
-	field string
-	test  test
+	written string
+	field   string
+	test    test
 }
 
 // test is a question about one value. It is safe for concurrent use.
@@ -105,7 +106,7 @@ func newComparison(field, operator, value string) (t test, problem string) {
 	switch {
 	case field == "level":
 		c.levels = []string{"trace", "debug", "info", "notice", "warn", "error", "fatal"}
-		if c.bound = record.IntValue(int64(slices.Index(c.levels, strings.ToLower(value)))); c.bound.Num < 0 {
+		if c.bound = record.IntValue(int64(slices.Index(c.levels, format.Level(value)))); c.bound.Num < 0 {
 			return nil, fmt.Sprintf("there is no level %q; %s", value, fault.Suggest(value, c.levels))
 		}
 	case field == "time":
