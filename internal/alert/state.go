@@ -117,7 +117,7 @@ func statusOf(r rule, state ruleState) Status {
 	}
 	s := Status{
 		Name: r.Name, Condition: r.condition(), State: "ok", Firing: []string{},
-		Unwatched: state.Unwatched, Checked: state.Checked, Error: state.Error,
+		Unwatched: state.Unwatched, Checked: state.Checked.Truncate(time.Second), Error: state.Error,
 	}
 	for _, value := range slices.Sorted(maps.Keys(state.Groups)) {
 		g := state.Groups[value]

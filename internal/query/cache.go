@@ -102,13 +102,12 @@ func Prime[T any](ctx context.Context, p *Pipeline, log *slog.Logger, key string
 		started := time.Now()
 		version, err := p.db.Version()
 		if err == nil && version != primed {
-			if _, err = Cached(ctx, p, key, compute); !errors.Is(err, ErrBusy) {
-				primed = version
+			if _, err = Cached(ctx, p, key, compute); !errors.Is(err, ErrBusy) { // A full queue only puts it off.
+				if err != nil && !failing && ctx.Err() == nil {
+					log.Warn("cannot prepare an answer ahead of time, so it is computed when asked for: " + err.Error())
+				}
+				primed, failing = version, err != nil
 			}
-			if err != nil && !failing && ctx.Err() == nil {
-				log.Warn("cannot prepare " + key + ": " + err.Error())
-			}
-			failing = err != nil
 		}
 		select {
 		case <-ctx.Done():

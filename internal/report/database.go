@@ -62,7 +62,9 @@ func (d Database) do(ctx context.Context, name, title string, request Request, w
 	defer j.close()
 	var err error
 	if j.filled, err = j.finder.Filled(search.Selection{}); err == nil {
-		j.result.Notes, err = j.finder.Doubts(ctx, request.Selection)
+		doubted := request.Selection
+		doubted.Rejects = name == "rejects"
+		j.result.Notes, err = j.finder.Doubts(ctx, doubted)
 	}
 	if err == nil {
 		err = work(j)
