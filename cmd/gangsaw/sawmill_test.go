@@ -20,7 +20,7 @@ func TestSawmillSpellings(t *testing.T) {
 		"-log.source.0.pathname a=b -a bd":       "build-database --set=log.source.0.pathname=a=b",
 		"build -other.key=1 -pweb.cfg":           "build --set=other.key=1 -pweb.cfg",
 		"parse --regex -a --db -x.y -- -a bd":    "parse --regex -a --db -x.y -- -a bd",
-		"-p web search -example.com -a -df 2025": "-p web search -example.com -a --date-filter=2025",
+		"-p web search -example.com -a -df 2025": "-p web search  -example.com  -a --date-filter=2025", // A space hides a term from cobra.
 	} {
 		if got, err := rewriteSawmill(root, strings.Fields(line)); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q, %v; want %s", line, got, err, want)
