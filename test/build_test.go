@@ -59,6 +59,15 @@ func TestAnUnusableDatabaseIsNamedRatherThanTheLackOfInput(t *testing.T) {
 	s.run("update").wantStatus(1).wantStderr("catalog.sqlite is missing")
 }
 
+func TestAnUpdateSaysThatANewFileWasOnlyACopy(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("logs/a.log", requestLines(1, 2))
+	s.ok("build", "logs", inProcess)
+	s.write("logs/b.log", requestLines(1, 2))
+	s.ok("update").wantStdout("Nothing new", "1 file held only lines that were read from another")
+}
+
 func TestBadFilesAreNamedAndTheRestIsStored(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

@@ -35,7 +35,11 @@ func describeSummary(s coordinator.Summary, dir string, update bool) string {
 	if s.Abandoned {
 		return fmt.Sprintf("Left %s as it was.\n", dir)
 	}
+	copies := counted(int64(s.Copies), "file") + " held only lines that were read from another"
 	if update && s.Files == 0 {
+		if s.Copies > 0 {
+			return fmt.Sprintf("Nothing new for %s: %s.\n", dir, copies)
+		}
 		return fmt.Sprintf("Nothing new for %s.\n", dir)
 	}
 	var text strings.Builder
@@ -62,7 +66,7 @@ func describeSummary(s coordinator.Summary, dir string, update bool) string {
 		row("formats", "%s: %s", name, formatFiles(s, name))
 	}
 	if s.Copies > 0 {
-		row("copies", "%s held only lines that were read from another", counted(int64(s.Copies), "file"))
+		row("copies", "%s", copies)
 	}
 	var parsed int64
 	for _, server := range s.Servers {
