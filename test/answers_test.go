@@ -58,6 +58,12 @@ func TestSearchCommand(t *testing.T) {
 	s.run("search", "a", "--db", "absent").wantStatus(1).wantStderr("no database")
 }
 
+func TestAlertsWarnsOfAMisspeltSearch(t *testing.T) {
+	s := loginsAndRequests(t)
+	s.write("web.cfg", `alerts = { channels.chat = { type = webhook url = "http://127.0.0.1:1/" } rules.errors = { search = "stauts:503" above = 9 } }`)
+	s.ok("alerts", "-p", "web", "--db", "logs.gangsaw").wantStderr("alert errors", `did you mean "status"?`)
+}
+
 func TestSearchByNetwork(t *testing.T) {
 	s := newSandbox(t)
 	s.ok("build", casePath(t, "web-ipv6/access.log"), inProcess)

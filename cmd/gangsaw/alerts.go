@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/alert"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/render"
+	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/store"
 )
@@ -25,8 +27,13 @@ checked by serve and after each build or update.`,
   gangsaw alerts history -o json
   gangsaw alerts test chat`,
 		Args: cobra.NoArgs,
-		RunE: a.onDatabase(func(db *store.DB, s settings.Settings, _ []string) error { return a.printAlerts(db, s) }),
 	}
+	cmd.RunE = a.onDatabase(func(db *store.DB, s settings.Settings, _ []string) error {
+		if err := a.printAlerts(db, s); err != nil {
+			return err
+		}
+		return a.doubtRules(cmd.Context(), db, s.Alerts.Rules)
+	})
 	cmd.AddCommand(&cobra.Command{
 		Use:     "history",
 		Short:   "List past notices, newest first, and where each was delivered",
@@ -40,6 +47,31 @@ checked by serve and after each build or update.`,
 		RunE:    a.testChannels,
 	})
 	return cmd
+}
+
+// doubtRules warns of searches that look mistaken, since such a rule stays "ok" for ever.
+func (a *app) doubtRules(ctx context.Context, db *store.DB, rules []settings.AlertRule) error {
+	snapshot, err := db.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	finder := search.NewFinder(snapshot)
+	defer finder.Close()
+	for _, rule := range rules {
+		terms, err := search.Parse(rule.Search)
+		if err != nil || rule.Disabled { // Wrong syntax is refused where the rules are run.
+			continue
+		}
+		doubts, err := finder.Doubts(ctx, search.Selection{Terms: terms})
+		if err != nil {
+			return err
+		}
+		for _, doubt := range doubts {
+			a.log.Warn(fmt.Sprintf("alert %s: %s", rule.Name, doubt))
+		}
+	}
+	return nil
 }
 
 func (a *app) printAlerts(db *store.DB, s settings.Settings) error {
