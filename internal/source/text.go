@@ -103,16 +103,24 @@ func (t *Text) start() (err error) {
 	}
 	t.Stamp, t.raw.size = stampOf(&stat), stat.Size
 	start := t.Head[:magicSize]
+	if 0 < t.Size && t.Size < blockSize {
+		start = t.Head[:t.Size] // For most small files this one read is all.
+	}
 	n, err := t.raw.ReadAt(start, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	start = start[:n]
+	read, start := start[:n], start[:min(n, magicSize)]
 	if t.Compressed = codecOf(start) != nil; t.Compressed || needsDecoder(start, t.Encoding) {
 		t.edges = edges(t.raw.file, t.Size)
 		t.startOver()
 		return t.fillHead()
 	}
+	if whole := n > 0 && int64(n) == t.Size; whole && read[0] != 0 && read[n-1] != 0 && !bytes.HasPrefix(read, []byte(utf8Mark)) {
+		t.Head = read
+		return nil
+	}
+	t.raw.witness = nil // It may hold NULs that the writer is yet to fill.
 	return t.startPlain(start)
 }
 
