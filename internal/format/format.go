@@ -26,6 +26,9 @@ type Format struct {
 	fallback bool
 	// marker, if set, is text that a file's head must hold to be taken for this format.
 	marker string
+	// lead, if set, begins its entries and no other format's. A head that begins so is tried as this
+	// one first, which spares each of many small files the trials of all the others.
+	lead string
 	// needsHeader says that a file is taken for this format only if open finds its header.
 	needsHeader bool
 	// open, if set, works out from the whole file what holds before its first line.

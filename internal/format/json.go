@@ -18,6 +18,7 @@ func jsonFormat() *Format {
 		Name:      "json",
 		Aliases:   []string{"jsonl", "ndjson"},
 		Summary:   "one JSON object a line: Caddy, bunyan, pino, ECS, journald, zap, slog and the like",
+		lead:      "{",
 		newParser: func(env *env) parser { return newJSONParser(env) },
 	}
 }

@@ -40,7 +40,15 @@ func (s *Set) detect(head []byte, file File) *Format {
 			return f
 		}
 	}
-	best, open := d.best(unmarked, glance.of(head))
+	sample := glance.of(head)
+	for _, f := range unmarked {
+		if f.lead != "" && hasPrefix(head, f.lead) {
+			if t := d.try(f, sample); t.fits() && t.rejected == 0 {
+				return f
+			}
+		}
+	}
+	best, open := d.best(unmarked, sample)
 	if best.format == nil || best.rejected > 0 {
 		best, _ = d.best(open, closerLook.of(head))
 	}
