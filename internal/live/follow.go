@@ -10,6 +10,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/source"
@@ -45,7 +46,7 @@ func (s *Service) follow(ctx context.Context, session *coordinator.Session, sour
 	timer.Go(func() {
 		select {
 		case <-s.draining:
-			sleep(ctx, lastLook)
+			endpoint.Sleep(ctx, lastLook)
 			cancel()
 		case <-ctx.Done():
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/queue"
 )
@@ -68,7 +69,7 @@ func (g *gatherer) run(ctx context.Context, sendersEnded <-chan struct{}) {
 	for ended := false; !ended; {
 		select {
 		case <-g.begun:
-			sleep(ctx, min(maxBlockDelay, g.service.pipeline.BatchDelay))
+			endpoint.Sleep(ctx, min(maxBlockDelay, g.service.pipeline.BatchDelay))
 		case <-sendersEnded:
 			ended = true
 		}

@@ -189,13 +189,3 @@ func (s *Service) noteCommit() {
 		s.version, s.commit = version, make(chan struct{})
 	}
 }
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

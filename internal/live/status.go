@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/queue"
 )
 
@@ -140,7 +141,7 @@ func (s *Service) Status() Status {
 
 // watch samples the figures, logs losses, and keeps the status file current, until ctx ends.
 func (s *Service) watch(ctx context.Context) {
-	for sleep(ctx, sampleInterval) {
+	for endpoint.Sleep(ctx, sampleInterval) {
 		s.syslog.countKernelDrops()
 		for _, in := range s.inputs {
 			if time.Since(in.reported) >= lossInterval {

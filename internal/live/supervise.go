@@ -2,11 +2,13 @@ package live
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/endpoint"
 )
 
 const (
@@ -105,7 +107,7 @@ func (s *Service) work(ctx context.Context, first *job) (next *job, err error) {
 // maintain keeps retention and compaction going.
 func (s *Service) maintain(ctx context.Context, session *coordinator.Session) error {
 	failure := lastFailure{log: s.log}
-	for sleep(ctx, maintainInterval) {
+	for endpoint.Sleep(ctx, maintainInterval) {
 		err := session.Maintain(ctx)
 		if ctx.Err() != nil || session.Err() != nil {
 			return session.Err()
@@ -119,7 +121,7 @@ func (s *Service) maintain(ctx context.Context, session *coordinator.Session) er
 func (s *Service) setProblem(err error) {
 	problem := ""
 	if err != nil {
-		problem = err.Error()
+		problem = strings.ReplaceAll(err.Error(), "\n", "; ") // It is shown as one line.
 	}
 	s.mu.Lock()
 	before := s.problem

@@ -148,5 +148,4 @@ func refuse(head []byte) string {
 }
 
 // IsText reports whether bytes are neither compressed nor binary.
-func IsText(head []byte) bool { return codecOf(head) == nil && 
-refuse(head) == "" }
+func IsText(head []byte) bool { return codecOf(head) == nil && refuse(head) == "" }

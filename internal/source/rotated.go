@@ -62,7 +62,7 @@ func rotatedFrom(present, earlier map[string]bool) map[string]string {
 			path := filepath.Join(dir, entry.Name())
 			for i := len(path) - len(entry.Name()) + 1; i < len(path)-1 && !present[path]; i++ {
 				switch before, next := path[:i], path[i+1]; {
-				case !strings.Contains(".-_", path[i:i+1]):
+				case path[i] != '.' && path[i] != '-' && path[i] != '_':
 				case present[before] || earlier[before]:
 					found[path] = before
 				case stems[before] != "" && '0' <= next && next <= '9':
