@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,7 +68,7 @@ func searchAndDrillDown(browser context.Context, t *testing.T) {
 	p.await(atRest + ` && /since=2025.*until=2025/.test(location.search) && /^[3-6] records/.test(total.textContent)`)
 	p.await(`(history.back(), true)`)
 	p.see("#total", "20 records")
-	p.await(`(zone.value = "Asia/Tokyo", zone.dispatchEvent(new Event("change")))`)
+	p.await(`(zone.focus(), zone.value = "Asia/Tokyo", zone.dispatchEvent(new Event("change")))`)
 	p.see(".record .when", "2025-03-01 13:50:00")
 	p.click("#time-range", "")
 	p.await(`(since.value = "2025-03-01T13:00:00")`)
@@ -136,7 +137,7 @@ func editTheFarmAndRunIt(browser context.Context, t *testing.T) {
 	s := newSandbox(t)
 	s.write("access.log", shopLines())
 	s.ok("build", "access.log", farmSetting("method", "one_processor"), "--chunk-size=1k")
-	_, running := s.parseServer(binary, "parse-server", "--port=0")
+	server, running := s.parseServer(binary, "parse-server", "--port=0")
 	v := s.serveWeb("--set=inputs.files.follow=false")
 	p := openTab(browser, t, v.url+"/config", "400", "409")
 
@@ -170,6 +171,16 @@ func editTheFarmAndRunIt(browser context.Context, t *testing.T) {
 	p.click("#rebuild", "")
 	p.click("#really-rebuild", "")
 	p.see("#job", "900 records")
+
+	// With its only server stopped, a rebuild lasts until it is cancelled.
+	s.write("logs.cfg", fmt.Sprintf("log.processing.distributed = { method = listed_servers wait_for_servers = 1h servers.0 = { hostname = %s port = %s } }", host, port))
+	defer server.signal(syscall.SIGSTOP).signal(syscall.SIGCONT)
+	p.click("#rebuild", "")
+	p.click("#really-rebuild", "")
+	p.see("#job", "running")
+	p.click("#cancel", "")
+	p.see("#job", "cancelled")
+	s.wantRows("select count(*) from logs", "900")
 }
 
 func signIn(browser context.Context, t *testing.T) {

@@ -40,7 +40,7 @@ func (b *bench) web() {
 	overview := func(s serving) func() usage {
 		return showPage(browser, s, "/", fmt.Sprintf(`document.querySelector(".figures dd")?.textContent.replaceAll(",", "") >= %d`, in.Records))
 	}
-	// Each first page is asked of a new serve, so no cache holds its answer.
+	// Each first page is asked of a new serve, at a new address, so neither its cache nor the browser's helps.
 	first := func(page func(serving) func() usage) func() usage {
 		return func() usage {
 			s := b.serveOn("web")
@@ -48,6 +48,7 @@ func (b *bench) web() {
 			return page(s)()
 		}
 	}
+	first(overview)() // A browser's very first page pays for starting it.
 	runs := b.inTurn(first(overview), first(search))
 	atMost("the overview appears", runs[0].seconds(), 1, " s")
 	atMost("a first search appears, with its count and histogram", runs[1].seconds(), 1, " s")

@@ -3,14 +3,18 @@
 import { ExactNumber } from "./api.js";
 import { isTime, showTime } from "./time.js";
 
+// Making a formatter costs far more than using one.
+const byPlaces = [0, 1, 2, 3].map((places) => new Intl.NumberFormat("en-US", { maximumFractionDigits: places }));
+const shortened = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
 /** @param {number} number @param {number} [places] @returns {string} */
 export function grouped(number, places = 0) {
-  return number.toLocaleString("en-US", { maximumFractionDigits: places });
+  return byPlaces[places].format(number);
 }
 
 /** @param {number} number @returns {string} as "12.3K" */
 export function compact(number) {
-  return number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  return shortened.format(number);
 }
 
 /** @param {number} count @param {string} noun @returns {string} */

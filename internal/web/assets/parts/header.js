@@ -29,9 +29,13 @@ export function header(pages, current, database) {
 /** @returns {HTMLElement} */
 function zoneMenu() {
   const chosen = zone();
-  const zones = new Set([localZone, "UTC", chosen, ...Intl.supportedValuesOf("timeZone")]);
-  return h("select.quiet", { id: "zone", "aria-label": "Time zone", title: "Time zone", onchange: (event) => choose("zone", event.target.value) },
-    [...zones].map((name) => h("option", { selected: name === chosen }, name)));
+  const options = (names) => [...new Set(names)].map((name) => h("option", { selected: name === chosen }, name));
+  // Hundreds of options would slow every page, so they come when the menu is about to be used.
+  const listAll = () => select.length === 1 && select.replaceChildren(...options([localZone, "UTC", ...Intl.supportedValuesOf("timeZone"), chosen]));
+  const select = h("select.quiet", {
+    id: "zone", "aria-label": "Time zone", title: "Time zone", onfocus: listAll, onpointerenter: listAll, onchange: () => choose("zone", select.value),
+  }, options([chosen]));
+  return select;
 }
 
 /** @param {"theme" | "zone"} name @param {string} value */
