@@ -50,9 +50,9 @@ func searchAndDrillDown(browser context.Context, t *testing.T) {
 	p.see("#total", "30 records")
 	p.typeIn("#terms", "status:503 pat")
 	p.see("#choices li", "path")
-	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter + "pa"))
+	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Tab + "pa"))
 	p.see("#choices li", "/pay")
-	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter + kb.Enter))
+	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.Tab + kb.Enter))
 	p.see("#total", "20 records")
 
 	p.click(".record > summary", "04:50:00")

@@ -83,7 +83,7 @@ func TestTheQueryRoutesAnswerAsTheCommandsDo(t *testing.T) {
 		v.want(400, part, "GET /api/v1/search?"+parameters, "")
 	}
 
-	const failsLate = "select case when i < 900000 then i::text else error('too late') end from range(1000000) as t(i)"
+	const failsLate = "select case when i < 20000 then repeat('x', 200) || i else error('too late') end as x from range(30000) as t(i)"
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, v.url+"/api/v1/query", strings.NewReader(sqlBody(failsLate)))
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)

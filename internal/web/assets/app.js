@@ -35,6 +35,7 @@ const pages = [
   { path: "/config", title: "Config", draw: configPage },
 ];
 
+const queryBox = "#terms, #sql";
 const main = document.getElementById("page");
 let leaving = new AbortController();
 
@@ -44,6 +45,8 @@ async function draw() {
   leaving = new AbortController();
   const { signal } = leaving;
   const page = pages.find(({ path }) => path === location.pathname) ?? pages[0];
+  const box = document.querySelector(queryBox);
+  const typed = box?.value;
   let database, content;
   try {
     database = await get("database", {}, signal);
@@ -58,11 +61,13 @@ async function draw() {
   document.title = [page.title, database?.name, "gangsaw"].filter(Boolean).join(" · ");
   document.getElementById("header").replaceChildren(...header(pages, page, database));
   main.replaceChildren(...content.filter(Boolean));
+  const newBox = box && document.getElementById(box.id);
+  if (newBox && box.value !== typed) newBox.value = box.value; // It was typed while the page loaded.
   if (!focused.isConnected) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
 }
 
 addEventListener("keydown", (event) => {
-  const box = document.querySelector("#terms, #sql");
+  const box = document.querySelector(queryBox);
   if (event.key === "/" && box && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     box.focus();
