@@ -117,6 +117,7 @@ func TestAFileThatIsRotatedOutOfTheSourcesIsReadToItsEnd(t *testing.T) {
 	for name, c := range map[string]struct{ source, rotation string }{
 		"rename":       {"a.log", "mv a.log a.log.1"},
 		"glob":         {"*.log", "mv a.log a.log-20250301"},
+		"link":         {"links/b.log", "mv a.log a.log.1"},
 		"inner date":   {"a.log", "mv a.log a-2025-03-01.log"},
 		"copytruncate": {"a.log", "cp a.log a.log.1; : >a.log"},
 		"compress":     {"a.log", "mv a.log a.log.1; gzip a.log.1"},
@@ -125,6 +126,7 @@ func TestAFileThatIsRotatedOutOfTheSourcesIsReadToItsEnd(t *testing.T) {
 			s := newSite(t, "log.source.0.pathname=ROOT/"+c.source)
 			s.write("a.log", "first\n")
 			s.write("a.log.9", "an older log\n")
+			s.shell("mkdir links; ln -s ../a.log links/b.log")
 			s.start().await(1)
 			s.stop()
 			s.shell("echo unseen >>a.log; " + c.rotation + "; echo next >a.log")

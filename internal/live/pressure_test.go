@@ -101,7 +101,7 @@ func TestAStalledStorePushesBackInOrderAndRecovers(t *testing.T) {
 	}
 	s.request(http.MethodGet, "/metrics", "").want(t, http.StatusOK, fmt.Sprintf(`gangsaw_input_dropped_total{input="syslog-udp"} %d`, dropped))
 	eventually(t, "health", func() bool { return s.request(http.MethodGet, "/healthz", "").status == http.StatusOK })
-	if s.stop(); s.timesLogged("syslog-udp: dropped") == 0 || s.timesLogged("nothing can be stored") != 1 {
+	if s.stop(); s.timesLogged("syslog-udp: dropped") == 0 || s.timesLogged("nothing can be stored") != 1 || s.timesLogged(`\n`) > 0 {
 		t.Errorf("the log is:\n%s", &s.logged)
 	}
 }

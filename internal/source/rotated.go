@@ -26,6 +26,12 @@ func (f *Follower) List(ctx context.Context, sources []settings.Source, leaveOut
 	names, matched := map[string]bool{}, len(l.Files)
 	for _, file := range l.Files {
 		names[filepath.Clean(file.Path)] = true
+		// A container's log is a link, and is rotated where that leads.
+		if _, err := os.Readlink(file.Path); err == nil {
+			if target, err := filepath.EvalSymlinks(file.Path); err == nil {
+				names[target] = true
+			}
+		}
 	}
 	for _, pathname := range l.Unmatched {
 		names[filepath.Clean(pathname)] = true
