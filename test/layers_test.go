@@ -22,7 +22,7 @@ var layers = []struct{ name, packages string }{
 	{"stages", "chunker internal/dispatch internal/parse internal/store internal/output internal/queue"},
 	{"parts", "profile internal/source internal/format internal/filter internal/index internal/eventtype internal/columnar " +
 		"internal/cluster internal/wire internal/certificate internal/render internal/settings internal/timerange internal/endpoint"},
-	{"ground", "proto internal/record internal/fault internal/version"},
+	{"ground", "proto internal/record internal/fault internal/version internal/wait internal/secret"},
 }
 
 // layerOf returns a package's place in layers, or -1. A package under a listed one shares its layer.

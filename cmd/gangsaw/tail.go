@@ -10,6 +10,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 // tailPoll is how often tail asks the catalog for its version, which takes microseconds.
@@ -66,10 +67,8 @@ func (a *app) tail(ctx context.Context, db *store.DB, terms search.Terms, last i
 		if err := out.flush(); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, tailPoll) {
 			return ctx.Err()
-		case <-time.After(tailPoll):
 		}
 		if err := follower.Check(ctx, db, write); err != nil {
 			return errors.Join(err, out.flush())

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -103,7 +103,7 @@ func (w *Watcher) onSnapshot(ctx context.Context, job Job) error {
 // that logs have arrived before their absence is judged. Failures are logged and retried.
 func (w *Watcher) Run(ctx context.Context) {
 	var last string
-	for len(w.rules) > 0 && endpoint.Sleep(ctx, w.alerts.Interval) {
+	for len(w.rules) > 0 && wait.Sleep(ctx, w.alerts.Interval) {
 		if err := w.round(ctx, 1); err == nil {
 			last = ""
 		} else if ctx.Err() == nil && !errors.Is(err, store.ErrClaimed) && err.Error() != last {

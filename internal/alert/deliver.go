@@ -12,6 +12,7 @@ import (
 
 	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 // outage is a channel that has failed so many times in a row, and is left alone until a time.
@@ -67,7 +68,7 @@ func (c *courier) serve(ctx context.Context, channel settings.AlertChannel) erro
 		}
 		outcome := send(sending, channel, n)
 		for try := 1; try < c.tries && isPassing(outcome); try++ {
-			if pause := endpoint.Pause(try, outcome); pause > drainTime || !endpoint.Sleep(ctx, pause) {
+			if pause := endpoint.Pause(try, outcome); pause > drainTime || !wait.Sleep(ctx, pause) {
 				break
 			}
 			outcome = send(sending, channel, n)

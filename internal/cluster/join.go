@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 )
 
@@ -43,10 +44,8 @@ func (m *Member) Join(ctx context.Context) error {
 
 func (m *Member) keepJoining(ctx context.Context) {
 	for {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, rejoinInterval) {
 			return
-		case <-time.After(rejoinInterval):
 		}
 		lost := m.peers.missing(time.Now())
 		rand.Shuffle(len(lost), func(i, j int) { lost[i], lost[j] = lost[j], lost[i] })

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -175,7 +176,7 @@ func (p *Pool) keepSpawned(s *server, c *child) {
 			remedy = fmt.Sprintf("it has failed too often, and is restarted only once in %v; the method one_processor needs no server", restartInterval)
 		}
 		p.lost(s, fmt.Errorf("spawned parse server %s failed (%s); %s", c.address(), cause(err), remedy))
-		if !sleep(p.life, max(delay, firstRetry)) {
+		if !wait.Sleep(p.life, max(delay, firstRetry)) {
 			return
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -78,7 +79,7 @@ func (p *Pool) use(s *server, client *wire.Client, description *pb.Description) 
 
 // listen tells the schedule of every sign of life, also in the middle of a long message.
 func (l *link) listen(ctx context.Context) {
-	for last := int64(0); sleep(ctx, wire.PulseInterval/2); {
+	for last := int64(0); wait.Sleep(ctx, wire.PulseInterval/2); {
 		if received := l.stream.Received(); received != last {
 			last = received
 			l.pool.update(func(now time.Time) { l.server.seat.heard = now })

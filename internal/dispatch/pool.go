@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -199,18 +200,8 @@ func (p *Pool) start() {
 		return
 	}
 	p.running.Go(func() {
-		for sleep(p.life, checkInterval) {
+		for wait.Sleep(p.life, checkInterval) {
 			p.update(func(time.Time) {})
 		}
 	})
-}
-
-// sleep reports whether ctx outlasted the delay.
-func sleep(ctx context.Context, delay time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(delay):
-		return true
-	}
 }

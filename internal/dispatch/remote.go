@@ -9,6 +9,7 @@ import (
 
 	"github.com/gangsaw/gangsaw/internal/cluster"
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -65,7 +66,7 @@ func (p *Pool) keepVisiting(s *server, r remote, strict bool, wanted func() bool
 		if time.Since(began) > dialTimeout {
 			delay = firstRetry
 		}
-		if !sleep(p.life, delay) || !wanted() {
+		if !wait.Sleep(p.life, delay) || !wanted() {
 			return
 		}
 		delay = min(2*delay, lastRetry)
@@ -84,7 +85,7 @@ func (p *Pool) discover(seeds []string, first *seat) {
 			p.options.Log.Warn(err.Error())
 		}
 		p.update(func(time.Time) { p.clusterProblem, first.tried = err, member == nil })
-		if member == nil && !sleep(p.life, lastRetry) {
+		if member == nil && !wait.Sleep(p.life, lastRetry) {
 			return
 		}
 	}
@@ -105,7 +106,7 @@ func (p *Pool) discover(seeds []string, first *seat) {
 			}
 			first.tried = true
 		})
-		if !sleep(p.life, discoverInterval) {
+		if !wait.Sleep(p.life, discoverInterval) {
 			return
 		}
 	}

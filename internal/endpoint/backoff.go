@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"time"
@@ -24,13 +23,4 @@ func Pause(failures int, err error) time.Duration {
 		return max(pause, min(answer.RetryAfter, longestRetryAfter))
 	}
 	return pause
-}
-
-// Sleep waits, and reports whether ctx is still alive.
-func Sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-	return ctx.Err() == nil
 }

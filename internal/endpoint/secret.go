@@ -7,8 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gangsaw/gangsaw/internal/secret"
 )
 
 // Secret reads what a profile names by KEY_file or KEY_env. It is empty if neither is set.
@@ -22,14 +21,11 @@ func Secret(key, file, variable string) (string, error) {
 	if file == "" {
 		return "", nil
 	}
-	content, err := os.ReadFile(file)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
+	content, err := secret.ReadFile(file)
 	if err != nil {
 		return "", fmt.Errorf("%w; check %s_file", err, key)
 	}
-	if value := strings.TrimSpace(string(content)); value != "" {
+	if value := strings.TrimSpace(content); value != "" {
 		return value, nil
 	}
 	return "", fmt.Errorf("%s is empty; put the %s in it", file, key)

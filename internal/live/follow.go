@@ -10,10 +10,10 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/gangsaw/gangsaw/coordinator"
-	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/source"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -46,7 +46,7 @@ func (s *Service) follow(ctx context.Context, session *coordinator.Session, sour
 	timer.Go(func() {
 		select {
 		case <-s.draining:
-			endpoint.Sleep(ctx, lastLook)
+			wait.Sleep(ctx, lastLook)
 			cancel()
 		case <-ctx.Done():
 		}

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/format"
 	"github.com/gangsaw/gangsaw/internal/queue"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -69,7 +69,7 @@ func (g *gatherer) run(ctx context.Context, sendersEnded <-chan struct{}) {
 	for ended := false; !ended; {
 		select {
 		case <-g.begun:
-			endpoint.Sleep(ctx, min(maxBlockDelay, g.service.pipeline.BatchDelay))
+			wait.Sleep(ctx, min(maxBlockDelay, g.service.pipeline.BatchDelay))
 		case <-sendersEnded:
 			ended = true
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/queue"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -141,7 +141,7 @@ func (s *Service) Status() Status {
 
 // watch samples the figures, logs losses, and keeps the status file current, until ctx ends.
 func (s *Service) watch(ctx context.Context) {
-	for endpoint.Sleep(ctx, sampleInterval) {
+	for wait.Sleep(ctx, sampleInterval) {
 		s.syslog.countKernelDrops()
 		for _, in := range s.inputs {
 			if time.Since(in.reported) >= lossInterval {

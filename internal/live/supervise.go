@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gangsaw/gangsaw/coordinator"
-	"github.com/gangsaw/gangsaw/internal/endpoint"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -107,7 +107,7 @@ func (s *Service) work(ctx context.Context, first *job) (next *job, err error) {
 // maintain keeps retention and compaction going.
 func (s *Service) maintain(ctx context.Context, session *coordinator.Session) error {
 	failure := lastFailure{log: s.log}
-	for endpoint.Sleep(ctx, maintainInterval) {
+	for wait.Sleep(ctx, maintainInterval) {
 		err := session.Maintain(ctx)
 		if ctx.Err() != nil || session.Err() != nil {
 			return session.Err()

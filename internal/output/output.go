@@ -18,6 +18,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/filter"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -122,7 +123,7 @@ func (s *Set) Run(ctx context.Context) {
 	timer.Go(func() {
 		select {
 		case <-ctx.Done():
-			endpoint.Sleep(draining, drainTime)
+			wait.Sleep(draining, drainTime)
 			cancel()
 		case <-draining.Done():
 		}
@@ -136,7 +137,7 @@ func (s *Set) Run(ctx context.Context) {
 func (o *output) claim(ctx context.Context, deadline time.Time) (release func(), err error) {
 	for {
 		release, err = o.db.Claim(progressKey(o.Name))
-		if !errors.Is(err, store.ErrClaimed) || time.Now().After(deadline) || !endpoint.Sleep(ctx, commitPoll) {
+		if !errors.Is(err, store.ErrClaimed) || time.Now().After(deadline) || !wait.Sleep(ctx, commitPoll) {
 			return release, err
 		}
 	}
@@ -156,7 +157,7 @@ func (o *output) follow(ctx, draining context.Context) {
 		return o.catchUp(draining, &to, idle)
 	}
 	delivered, failures := int64(-1), 0
-	for pause := time.Duration(0); endpoint.Sleep(ctx, pause); {
+	for pause := time.Duration(0); wait.Sleep(ctx, pause); {
 		pause = commitPoll
 		version, err := o.db.Version()
 		if err == nil && version == delivered && len(o.firstSeen) == 0 && !o.wasReset() {

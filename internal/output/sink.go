@@ -7,6 +7,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/endpoint"
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 // sink is one type of destination.
@@ -121,7 +122,7 @@ func sendWithRetries(ctx context.Context, to sink, b *batch, retryFor time.Durat
 		if len(b.items) < before {
 			deadline, failures = time.Now().Add(retryFor), 1
 		}
-		if pause := endpoint.Pause(failures, err); time.Until(deadline) < pause || !endpoint.Sleep(ctx, pause) {
+		if pause := endpoint.Pause(failures, err); time.Until(deadline) < pause || !wait.Sleep(ctx, pause) {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -109,9 +110,6 @@ func Prime[T any](ctx context.Context, p *Pipeline, log *slog.Logger, key string
 				primed, failing = version, err != nil
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(max(primePoll, primeRest*time.Since(started))):
-		}
+		wait.Sleep(ctx, max(primePoll, primeRest*time.Since(started)))
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 // lockPoll is how often a waiting writer tries again.
@@ -54,7 +56,7 @@ func (e *LockedError) Error() string {
 }
 
 // lock takes the write lock, which lasts until unlock or the end of the process.
-func (d directory) lock(ctx context.Context, wait bool, log *slog.Logger) (*os.File, error) {
+func (d directory) lock(ctx context.Context, patient bool, log *slog.Logger) (*os.File, error) {
 	f, err := os.OpenFile(d.path(lockName), os.O_RDWR|os.O_CREATE, fileMode)
 	if err != nil {
 		return nil, d.explain(err)
@@ -68,15 +70,13 @@ func (d directory) lock(ctx context.Context, wait bool, log *slog.Logger) (*os.F
 		case !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES):
 			return nil, errors.Join(fmt.Errorf("cannot lock %s: %w; keep the database on a local file system", f.Name(), err), f.Close())
 		// The first try is repeated, for a holder that has not signed yet or is just leaving.
-		case tries == 1 && !wait:
+		case tries == 1 && !patient:
 			return nil, errors.Join(&LockedError{string(d), readHolder(f)}, f.Close())
 		case tries == 1:
 			log.Warn(fmt.Sprintf("waiting for %s to finish writing to %s", readHolder(f), d))
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, lockPoll) {
 			return nil, errors.Join(ctx.Err(), f.Close())
-		case <-time.After(lockPoll):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/record"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/store"
+	"github.com/gangsaw/gangsaw/internal/wait"
 )
 
 const (
@@ -38,10 +39,8 @@ func (s *site) tail(w http.ResponseWriter, r *http.Request) error {
 		if err := errors.Join(json.NewEncoder(w).Encode(t), http.NewResponseController(w).Flush()); err != nil {
 			return err
 		}
-		select {
-		case <-r.Context().Done():
+		if !wait.Sleep(r.Context(), tailInterval) {
 			return nil
-		case <-time.After(tailInterval):
 		}
 	}
 }

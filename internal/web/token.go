@@ -7,10 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/secret"
 )
 
 const (
@@ -31,14 +29,11 @@ func (d *digest) matches(other digest) bool {
 func readToken(file, variable string) (*digest, error) {
 	text, where := os.Getenv(variable), variable
 	if file != "" {
-		content, err := os.ReadFile(file)
-		if err == nil {
-			content, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), content)
-		}
+		content, err := secret.ReadFile(file)
 		if err != nil {
 			return nil, fault.Usagef("cannot read the token: %w; check the path", err)
 		}
-		text, where = string(content), file
+		text, where = content, file
 	} else if text == "" {
 		return nil, nil //nolint:nilnil // No token is a choice.
 	}

@@ -16,10 +16,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gangsaw/gangsaw/internal/fault"
+	"github.com/gangsaw/gangsaw/internal/secret"
 )
 
 // SecretVariable names the environment variable that holds the farm's secret.
@@ -56,17 +55,14 @@ func ReadSecret(file string) (string, error) {
 	if file == "" {
 		return os.Getenv(SecretVariable), nil
 	}
-	content, err := os.ReadFile(file)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
+	content, err := secret.ReadFile(file)
 	if err != nil {
 		return "", fault.Usagef("cannot read the farm's secret: %w; check secret_file", err)
 	}
-	if len(content) == 0 {
+	if content == "" {
 		return "", fault.Usagef("the secret file %s is empty; fill it with: openssl rand -hex 24", file)
 	}
-	return string(content), nil
+	return content, nil
 }
 
 // Credentials derives the keys and loads the files. With a secret it is slow on purpose.
