@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// DefaultPort is the gossip port of an address that names none.
-	DefaultPort = "7946"
+	// defaultPort is the gossip port of an address that names none.
+	defaultPort = "7946"
 	// exchangeTimeout bounds one exchange of member lists, and a look-up of a name.
 	exchangeTimeout = 2 * time.Second
 	// leaveTimeout is two rounds of gossip. Whoever misses the goodbye finds out by probing.
@@ -119,7 +119,7 @@ func SplitSeeds(list string) []string { return strings.Fields(strings.ReplaceAll
 func Resolve(ctx context.Context, address string) ([]netip.AddrPort, error) {
 	host, service, err := net.SplitHostPort(address)
 	if err != nil {
-		host, service = strings.Trim(address, "[]"), DefaultPort
+		host, service = strings.Trim(address, "[]"), defaultPort
 	}
 	if host == "" {
 		host = "0.0.0.0"

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// MaxTypes bounds the learner's memory, far above the few thousand statements that a large
+	// maxTypes bounds the learner's memory, far above the few thousand statements that a large
 	// system logs. The last type takes every message that fits no other.
-	MaxTypes = 20_000
+	maxTypes = 20_000
 	// Recent shapes are answered from a cache, which is emptied at this size.
 	maxCached = 1 << 16
 	// One difference makes a slot variable if this many other words agree. Two names might be
@@ -105,9 +105,9 @@ func (l *Learner) choose(shape string) int64 {
 		return exact
 	case oldest.id != 0:
 		return oldest.id
-	case len(l.types) >= MaxTypes:
-		return MaxTypes
-	case len(l.types) == MaxTypes-1:
+	case len(l.types) >= maxTypes:
+		return maxTypes
+	case len(l.types) == maxTypes-1:
 		return l.addType(&eventType{Template: "\x00", Overflow: true})
 	}
 	for _, s := range l.slots {

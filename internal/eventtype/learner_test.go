@@ -138,12 +138,12 @@ func TestChunksAndReloadingChangeNothing(t *testing.T) {
 
 func TestPastTheLimitEveryMessageStillGetsAType(t *testing.T) {
 	var messages []string
-	for i := range maxCached + MaxTypes {
+	for i := range maxCached + maxTypes {
 		messages = append(messages, name(i))
 	}
-	messages = append(messages, name(4), name(MaxTypes+5))
+	messages = append(messages, name(4), name(maxTypes+5))
 	ids := requireSameInPieces(t, messages, func() int { return 15_000 }, func() bool { return true })
-	if last := ids[len(ids)-2:]; slices.Min(ids) != 1 || slices.Max(ids) != MaxTypes || last[0] != 5 || last[1] != MaxTypes {
+	if last := ids[len(ids)-2:]; slices.Min(ids) != 1 || slices.Max(ids) != maxTypes || last[0] != 5 || last[1] != maxTypes {
 		t.Errorf("types run from %d to %d, and end with %v", slices.Min(ids), slices.Max(ids), last)
 	}
 }

@@ -25,7 +25,7 @@ type Pattern struct {
 // NewPattern compiles a template. A part is named after the word before it or, where that says
 // nothing, after its kind in the example message, which may be empty.
 func NewPattern(template, example string) (*Pattern, error) {
-	literals := strings.Split(template, Placeholder)
+	literals := strings.Split(template, placeholder)
 	p := &Pattern{names: make([]string, len(literals)-1)}
 	if err := p.compile(literals); err != nil {
 		return nil, err

@@ -58,10 +58,10 @@ func Load(rows []Row) (*Learner, error) {
 	return l, nil
 }
 
-// Template returns the row's template, with Placeholder for each variable part.
+// Template returns the row's template, with placeholder for each variable part.
 func (r Row) Template() (string, error) {
 	t, err := r.decode()
-	return strings.ReplaceAll(t.Template, "\x00", Placeholder), err
+	return strings.ReplaceAll(t.Template, "\x00", placeholder), err
 }
 
 func (r Row) decode() (*eventType, error) {

@@ -31,7 +31,7 @@ func TestShapes(t *testing.T) {
 	} {
 		var shaper Shaper
 		shaper.Add([]byte(message))
-		if got := strings.ReplaceAll(string(shaper.Finish()[0]), "\x00", Placeholder); got != want {
+		if got := strings.ReplaceAll(string(shaper.Finish()[0]), "\x00", placeholder); got != want {
 			t.Errorf("%q has the shape %q, want %q", message, got, want)
 		}
 	}

@@ -2,8 +2,8 @@ package eventtype
 
 import "strings"
 
-// Placeholder stands for a variable part of a template. It matches any text, or none.
-const Placeholder = "<*>"
+// placeholder stands for a variable part of a template. It matches any text, or none.
+const placeholder = "<*>"
 
 // Aligning takes the product of two lengths, so a longer difference becomes one variable.
 const maxAligned = 256

@@ -8,10 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// WordClass is IsWordRune as the inside of a character class, for RE2 and for Go's regexp.
-// It is closed under case folding, so (?i) does not change it.
-const WordClass = `\pL\p{Nd}_\x{345}`
-
 // iotaSubscript is the one mark that folds to a letter.
 const iotaSubscript = 0x345
 

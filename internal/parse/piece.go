@@ -10,9 +10,9 @@ import (
 	pb "github.com/gangsaw/gangsaw/proto"
 )
 
-// OversizedExcerpt is how much of an entry over the limit its reject keeps. The entry is still in
+// oversizedExcerpt is how much of an entry over the limit its reject keeps. The entry is still in
 // its file, and the reject says where.
-const OversizedExcerpt = 4096
+const oversizedExcerpt = 4096
 
 // pieceReader carries one piece's entries into the worker's batches.
 type pieceReader struct {
@@ -123,7 +123,7 @@ func (r *pieceReader) reject(entry *format.Entry, reason error) {
 	row, piece, line := r.rejectRow, r.piece, r.piece.GetFirstLine()+int64(entry.Line)
 	text := entry.Text
 	if format.IsTooLong(reason) {
-		text = bytes.TrimRight(text[:min(len(text), OversizedExcerpt, int(r.program.plan.GetMaxEntryBytes()))], "\r\n")
+		text = bytes.TrimRight(text[:min(len(text), oversizedExcerpt, int(r.program.plan.GetMaxEntryBytes()))], "\r\n")
 	}
 	why := bytes.ToValidUTF8([]byte(reason.Error()), []byte("?"))
 	why = r.filters.Conceal(why)

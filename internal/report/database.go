@@ -12,8 +12,8 @@ import (
 	"github.com/gangsaw/gangsaw/internal/store"
 )
 
-// MaxRows bounds a result, which is held in memory. It is about what a spreadsheet opens; query has no bound.
-const MaxRows = 1_000_000
+// maxRows bounds a result, which is held in memory. It is about what a spreadsheet opens; query has no bound.
+const maxRows = 1_000_000
 
 // Database is what reports are made from.
 type Database struct {
@@ -27,7 +27,7 @@ type Database struct {
 // Request says which records a report is about, and how much of it is wanted.
 type Request struct {
 	search.Selection
-	// Limit is the most rows of a ranking; 0 is MaxRows.
+	// Limit is the most rows of a ranking; 0 is maxRows.
 	Limit int
 	// Trends adds a Trend to each row of a ranking.
 	Trends bool
@@ -55,8 +55,8 @@ type job struct {
 
 // do runs work, which fills in the job's result.
 func (d Database) do(ctx context.Context, name, title string, request Request, work func(*job) error) (Result, error) {
-	if request.Limit <= 0 || request.Limit > MaxRows {
-		request.Limit = MaxRows
+	if request.Limit <= 0 || request.Limit > maxRows {
+		request.Limit = maxRows
 	}
 	j := &job{Database: d, Request: request, finder: search.NewFinder(d.Snapshot), result: Result{Name: name, Title: title}}
 	defer j.close()
@@ -87,8 +87,8 @@ func (j *job) add(table Table) {
 	if table.Name == "" {
 		table.Name = j.result.Name
 	}
-	if len(table.Rows) == MaxRows {
-		j.note("only the first %d rows are given; gangsaw query has no such limit", MaxRows)
+	if len(table.Rows) == maxRows {
+		j.note("only the first %d rows are given; gangsaw query has no such limit", maxRows)
 	}
 	j.result.Tables = append(j.result.Tables, table)
 }
@@ -110,7 +110,7 @@ func (j *job) sql(ctx context.Context, sql string) (Table, error) {
 			return Table{}, err
 		}
 	}
-	result, err := j.engine.Collect(ctx, sql, MaxRows)
+	result, err := j.engine.Collect(ctx, sql, maxRows)
 	return Table{Columns: columns(result.Columns...), Rows: result.Rows}, err
 }
 

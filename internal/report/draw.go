@@ -23,7 +23,7 @@ const (
 // text cut to fit; elsewhere with every value in full. It leaves the notes to the caller.
 func (r Result) Write(out io.Writer, format render.Format, screen render.Screen) error {
 	if format != render.Table {
-		names, rows := r.Flat()
+		names, rows := r.flat()
 		return writeRows(out, names, rows, format)
 	}
 	if screen.Width == 0 {
@@ -60,7 +60,7 @@ func (r Result) writePlain(out io.Writer) error {
 	blocks = append(blocks, figures.String())
 	for _, table := range r.Tables {
 		var text strings.Builder
-		names, rows := Result{Tables: []Table{table}}.Flat()
+		names, rows := Result{Tables: []Table{table}}.flat()
 		if err := writeRows(&text, names, rows, render.Table); err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (c *canvas) figures(figures []Figure) {
 	var line []string
 	used := 0
 	for _, f := range figures {
-		name, value := strings.ReplaceAll(f.Name, "_", " ")+" ", Show(f.Kind, f.Value)
+		name, value := strings.ReplaceAll(f.Name, "_", " ")+" ", show(f.Kind, f.Value)
 		width := len(name) + len(value) + len(gap) + 1
 		if used > 0 && used+width > c.Width {
 			c.line(line...)
@@ -139,11 +139,11 @@ func (c *canvas) chart(t Table) {
 		counts = append(counts, slices.Repeat([]int64{sum}, wide)...)
 	}
 	c.line(c.Paint(render.Bold, t.Title), gap, c.Paint(render.Dim, fmt.Sprintf("up to %s per %s",
-		Show(Count, slices.Max(counts)), showStep(t.Step*time.Duration(merged)))))
+		show(Count, slices.Max(counts)), showStep(t.Step*time.Duration(merged)))))
 	for _, line := range chart(counts, chartHeight) {
 		c.line(c.Paint(render.Accent, line))
 	}
 	start, _ := t.Rows[0][0].(time.Time)
-	from, to := Show("", start), Show("", start.Add(t.Step*time.Duration(merged*steps)))
+	from, to := show("", start), show("", start.Add(t.Step*time.Duration(merged*steps)))
 	c.line(c.Paint(render.Dim, from+strings.Repeat(" ", max(len(gap), len(counts)-len(from)-len(to)))+to))
 }

@@ -35,7 +35,7 @@ func newGrid(t Table, atLeast []int) grid {
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, value := range row {
-			cells[i] = render.Escape(Show(t.Columns[i].Kind, value))
+			cells[i] = render.Escape(show(t.Columns[i].Kind, value))
 			if i == 0 && t.Step > 0 && t.Step%(24*time.Hour) == 0 {
 				cells[i] = strings.TrimSuffix(cells[i], " 00:00:00")
 			}

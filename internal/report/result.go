@@ -87,9 +87,9 @@ func (t Table) index(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
-// Flat returns the result as the one table that JSON and CSV hold. That of the overview has a row for
+// flat returns the result as the one table that JSON and CSV hold. That of the overview has a row for
 // each figure and for each row of its tables.
-func (r Result) Flat() (names []string, rows [][]any) {
+func (r Result) flat() (names []string, rows [][]any) {
 	if r.Name == overviewName {
 		return r.long()
 	}

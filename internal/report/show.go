@@ -12,8 +12,8 @@ import (
 	"github.com/gangsaw/gangsaw/internal/render"
 )
 
-// Show words a value for people to read: 9,126 and 2.7 GB. It does not escape text.
-func Show(kind Kind, value any) string {
+// show words a value for people to read: 9,126 and 2.7 GB. It does not escape text.
+func show(kind Kind, value any) string {
 	switch v := value.(type) {
 	case nil:
 		return "-"

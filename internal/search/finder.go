@@ -170,10 +170,10 @@ func (f *Finder) Count(ctx context.Context, s Selection) (int64, error) {
 	times := s.times()
 	unsure := slices.DeleteFunc(f.overlapping(s), func(seg *segment) bool {
 		within := s.Range == timerange.Range{} || seg.Untimed == 0 && times.least <= seg.MinTime && seg.MaxTime <= times.most
-		if within && s.Terms.Empty() {
+		if within && s.Terms.empty() {
 			count.Add(seg.Rows)
 		}
-		return within && s.Terms.Empty()
+		return within && s.Terms.empty()
 	})
 	err := f.scan(ctx, s, unsure, func(_ *group, rows rowSet) { count.Add(rows.count()) })
 	return count.Load(), err
@@ -183,7 +183,7 @@ func (f *Finder) Count(ctx context.Context, s Selection) (int64, error) {
 // also says which records those are: bit _seq%64 of the word at _seq/64.
 func (f *Finder) Locate(ctx context.Context, s Selection) (segments []store.Segment, seqs map[int64]uint64, err error) {
 	candidates, holds := f.overlapping(s), map[*segment]bool{}
-	if !s.Terms.Empty() {
+	if !s.Terms.empty() {
 		var mu sync.Mutex
 		seqs = map[int64]uint64{}
 		err = f.scan(ctx, s, candidates, func(g *group, rows rowSet) {

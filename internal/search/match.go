@@ -27,7 +27,7 @@ func (g *group) selected(ctx context.Context, s Selection) rowSet {
 			rows = rows.and(g.rowsWhere(r.column, func(v record.Value) bool { return r.least <= v.Num && v.Num <= r.most }))
 		}
 	}
-	if rows == nil || s.Terms.Empty() {
+	if rows == nil || s.Terms.empty() {
 		return rows
 	}
 	return rows.and(g.matches(ctx, s.Terms.root))

@@ -5,11 +5,8 @@ import (
 	"time"
 )
 
-// The values of Pipeline.WhenFull.
-const (
-	Wait = "wait"
-	Drop = "drop"
-)
+// Drop is the value of Pipeline.WhenFull that sheds events; the other is "wait".
+const Drop = "drop"
 
 // Pipeline is how serve queues and batches live input.
 type Pipeline struct {

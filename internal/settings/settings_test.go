@@ -204,12 +204,12 @@ func TestWhatWouldChangeSawmillsRecordsIsAWarning(t *testing.T) {
 
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]Size{"64": 64, "100k": 100 << 10, "1M": 1 << 20, "4MB": 4 << 20, "1.5 GiB": 3 << 29, "64B": 64} {
-		if got, err := ParseSize(text); got != want || err != nil {
+		if got, err := parseSize(text); got != want || err != nil {
 			t.Errorf("%s: got %d, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"", "k", "-1", "1x", "1e3", "99999999999T"} {
-		if got, err := ParseSize(text); err == nil {
+		if got, err := parseSize(text); err == nil {
 			t.Errorf("%q: got %d", text, got)
 		}
 	}

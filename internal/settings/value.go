@@ -23,8 +23,8 @@ const sizeUnits = "kMGT"
 
 var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?$`)
 
-// ParseSize reads a size.
-func ParseSize(text string) (Size, error) {
+// parseSize reads a size.
+func parseSize(text string) (Size, error) {
 	if match := sizePattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
 		bytes, err := strconv.ParseFloat(match[1], 64)
 		if match[2] != "" {
@@ -95,7 +95,7 @@ func parseAs(t reflect.Type, text string) (reflect.Value, error) {
 	var err error
 	switch trimmed := strings.TrimSpace(text); {
 	case t == reflect.TypeFor[Size]():
-		value, err = ParseSize(trimmed)
+		value, err = parseSize(trimmed)
 	case t == reflect.TypeFor[time.Duration]():
 		value, err = timerange.Duration(trimmed)
 	case t.Kind() == reflect.String:

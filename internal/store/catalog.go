@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// FormatVersion is the version of the stored format that this release writes, and the newest that it reads.
-	FormatVersion = 1
+	// formatVersion is the version of the stored format that this release writes, and the newest that it reads.
+	formatVersion = 1
 	// applicationID spells "gsaw".
 	applicationID = 0x67736177
 )
@@ -77,7 +77,7 @@ func (d directory) createCatalog(disk disk) error {
 	catalog := sql.OpenDB(connector{draft, "mode=rwc&_synchronous=FULL&_auto_vacuum=full"})
 	err := transact(catalog, disk, func(tx *sql.Tx) error {
 		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s INSERT INTO head VALUES (?, 0, 1, '[]', 1, 1)",
-			applicationID, FormatVersion, catalogTables), strings.ToLower(rand.Text()))
+			applicationID, formatVersion, catalogTables), strings.ToLower(rand.Text()))
 		return err
 	})
 	if err == nil {
@@ -109,9 +109,9 @@ func (d directory) openCatalog(options string) (*sql.DB, error) {
 	case err != nil:
 	case id != applicationID:
 		err = d.catalogLost(errors.New("is damaged (it is empty, or another program's)"))
-	case version > FormatVersion:
+	case version > formatVersion:
 		err = fmt.Errorf("the database %s was written by a newer release of gangsaw (format %d; this release reads up to %d); upgrade gangsaw, or use another --db",
-			d, version, FormatVersion)
+			d, version, formatVersion)
 	default:
 		return catalog, nil
 	}
