@@ -14,14 +14,25 @@ import (
 // the reject is the same whether or not the whole entry happened to fit in a chunk.
 const excerptSize = 64 << 10
 
+// Framer knows where the entries of one input begin. It is asked about many entries at a time.
+type Framer interface {
+	// Cut takes text that begins with an entry, and returns the length of its longest run of entries
+	// that no further byte can change. The next text begins there.
+	Cut(text []byte) int
+	// Skip passes over an entry that is too long to hold, and that began with head. It takes the text
+	// that follows some part of the entry, which begins inside a line if midLine is set. It returns how
+	// much of that text is the entry's too, and whether the entry ends there.
+	Skip(head, text []byte, midLine bool) (length int, ended bool)
+}
+
 // Input is one text to be cut, from the beginning of an entry on.
 type Input struct {
 	io.Reader
-	Framer *format.Framer
+	Framer Framer
 	// Passed is given each byte once, in order, as it goes into a piece or is passed over.
 	Passed func(text []byte)
 	// Cut is given each piece before it is sent, to say where it comes from. The piece has its
-	// size and lines, and all its bytes have been Passed. The Framer's context is that after it.
+	// size and lines, and all its bytes have been Passed. The Framer stands just after it.
 	Cut func(piece *pb.Piece)
 }
 
