@@ -14,7 +14,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
+	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/source"
 	"github.com/gangsaw/gangsaw/internal/store"
@@ -26,9 +28,19 @@ type Settings = settings.Settings
 // Source is one member of a profile's log.source.
 type Source = settings.Source
 
-// LoadSettings reads a profile, given by path or name. With none it returns the defaults.
-func LoadSettings(profile string) (Settings, error) {
-	return settings.Load(settings.Options{Profile: profile})
+// LoadSettings reads a profile, given by path or name. With none it starts from the defaults. Each
+// override is KEY=VALUE, as --set takes it, and so can add what only a profile can name: servers,
+// filters and columns.
+func LoadSettings(profile string, overrides ...string) (Settings, error) {
+	options := settings.Options{Profile: profile}
+	for _, override := range overrides {
+		key, value, found := strings.Cut(override, "=")
+		if !found {
+			return Settings{}, fault.Usagef("the override %q has no value; write it as KEY=VALUE", override)
+		}
+		options.Overrides = append(options.Overrides, settings.Override{Key: strings.TrimSpace(key), Value: value, Flag: "LoadSettings"})
+	}
+	return settings.Load(options)
 }
 
 // Paths makes sources of files, directories (which are walked), globs and "-" for standard input.

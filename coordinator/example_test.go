@@ -10,6 +10,17 @@ import (
 	"github.com/gangsaw/gangsaw/coordinator"
 )
 
+func ExampleLoadSettings() {
+	settings, err := coordinator.LoadSettings("", "log.columns.order=int")
+	fmt.Println(settings.Columns, err)
+
+	_, err = coordinator.LoadSettings("", "log.columns.order")
+	fmt.Println(err)
+	// Output:
+	// [{order int}] <nil>
+	// the override "log.columns.order" has no value; write it as KEY=VALUE
+}
+
 func ExampleBuild() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
