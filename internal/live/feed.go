@@ -72,7 +72,6 @@ func (s *Service) feed(ctx context.Context, session *coordinator.Session, in *in
 				in.note("a filter failed in %d batch(es)", 1, failure)
 			}
 			s.setProblem(nil)
-			s.noteCommit()
 		}
 		return nil
 	})

@@ -69,9 +69,7 @@ func (s *Service) follow(ctx context.Context, session *coordinator.Session, sour
 			return nil
 		}
 		rest := min(s.pipeline.BatchDelay, s.limits.Files.PollInterval)
-		if summary.Files > 0 {
-			s.noteCommit()
-		} else {
+		if summary.Files == 0 {
 			rest = max(rest, (idleShare-1)*min(time.Since(started), time.Second))
 		}
 		watcher.wait(ctx, s.draining, rest, max(rest, s.limits.Files.PollInterval))

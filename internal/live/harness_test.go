@@ -194,16 +194,13 @@ func (s *site) records() (records []object) {
 // await returns the records once there are count of them.
 func (s *site) await(count int) []object {
 	s.t.Helper()
-	for timeout := time.After(patience); ; {
-		commit, records := s.NextCommit(), s.records()
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		records := s.records()
 		if len(records) == count {
 			return records
 		} else if len(records) > count {
 			s.t.Fatalf("there are %d records, want %d", len(records), count)
-		}
-		select {
-		case <-commit:
-		case <-timeout:
+		} else if time.Now().After(deadline) {
 			s.t.Fatalf("there are still %d records, want %d", len(records), count)
 		}
 	}

@@ -107,7 +107,6 @@ func (s *Service) runJob(ctx context.Context, session *coordinator.Session, j *j
 	if j.status.Kind == Update {
 		s.countFiles(summary)
 	}
-	s.noteCommit()
 	s.finishJob(j, summary, err)
 }
 

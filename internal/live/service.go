@@ -71,8 +71,6 @@ type Service struct {
 	mu      sync.Mutex
 	problem string
 	job     *job
-	version int64
-	commit  chan struct{}
 	samples []sample
 	lags    []OutputStatus
 	backlog int64
@@ -89,7 +87,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 		log: cmp.Or(options.Session.Log, slog.New(slog.DiscardHandler)), started: time.Now(), current: options.Session,
 		memory: queue.NewBudget(int64(given.Pipeline.MemoryQueue)), disk: queue.NewBudget(int64(given.Pipeline.DiskQueue)),
 		bodies: semaphore.NewWeighted(max(minBodyBudget, 2*int64(given.Inputs.HTTP.MaxBodySize))),
-		files:  &input{name: filesInput}, jobs: make(chan *job, 1), commit: make(chan struct{}), draining: make(chan struct{}),
+		files:  &input{name: filesInput}, jobs: make(chan *job, 1), draining: make(chan struct{}),
 		samples: []sample{{at: time.Now()}},
 	}
 	s.pipeline.Workers = cmp.Or(s.pipeline.Workers, runtime.GOMAXPROCS(0))
@@ -115,7 +113,6 @@ func (s *Service) open(ctx context.Context) (err error) {
 	if s.syslog, err = listenSyslog(ctx, s); err != nil {
 		return err
 	}
-	s.noteCommit()
 	s.publishStatus()
 	return nil
 }
@@ -171,21 +168,4 @@ func (s *Service) openQueues(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// NextCommit returns a channel that is closed when the database has next changed. Take it before reading.
-func (s *Service) NextCommit() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.commit
-}
-
-func (s *Service) noteCommit() {
-	version, err := s.db.Version()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err == nil && version > s.version {
-		close(s.commit)
-		s.version, s.commit = version, make(chan struct{})
-	}
 }

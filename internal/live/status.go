@@ -148,7 +148,6 @@ func (s *Service) watch(ctx context.Context) {
 				in.reportLosses(s.log)
 			}
 		}
-		s.noteCommit()
 		s.publishStatus()
 	}
 }
