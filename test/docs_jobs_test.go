@@ -106,7 +106,8 @@ func TestGettingStartedMovesASawmillProfileToAFarm(t *testing.T) {
 	wantMatches(t, printed, `database.fields`, `(127.0.0.\d:\d+ +false +up .*\n){3}`, `147 records`, `/api/checkout,40,`)
 }
 
-// One receiver stands for OpenSearch and the webhook, and logger for rsyslog. Other tests use the real ones.
+// One receiver stands for OpenSearch and the webhook, and logger for rsyslog, whose messages begin with a space.
+// Other tests use the real ones.
 func TestGettingStartedForwardsSyslogAndAlerts(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
@@ -121,8 +122,8 @@ func TestGettingStartedForwardsSyslogAndAlerts(t *testing.T) {
 	s.env = append(s.env, "SLACK_WEBHOOK_URL="+receiver.URL+"/hook")
 	port := freePort(t)
 	s.follow("../docs/getting-started.md", "## Forward rsyslog", "http://127.0.0.1:9200", receiver.URL, "5514", port,
-		"| logger", "| logger --tcp -n 127.0.0.1 -P "+port, "alerts = {", "alerts = { interval = 200ms")
-	for _, want := range []string{"/_bulk", `"syslog-2`, `"message":"Failed password for root`, "guessing is firing"} {
+		"'Failed", "' Failed", "| logger", "| logger --tcp -n 127.0.0.1 -P "+port, "alerts = {", "alerts = { interval = 200ms")
+	for _, want := range []string{"/_bulk", `"syslog-2`, `"user_name":"root"`, "guessing is firing"} {
 		eventually(t, want, func() bool { return strings.Contains(received.String(), want) })
 	}
 }

@@ -10,7 +10,7 @@ import (
 func setLogin(row *record.Row, program, message []byte) {
 	switch string(program) {
 	case "sshd", "sshd-session":
-		setSSHLogin(row, message)
+		setSSHLogin(row, trimLeadingSpaces(message)) // rsyslog forwards the space after the tag.
 	case "sudo": // "mary : TTY=pts/0 ; ..."
 		if user, rest := nextWord(trimLeadingSpaces(message)); hasPrefix(rest, ": ") {
 			row.SetText(record.UserName, user)
