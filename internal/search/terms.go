@@ -204,7 +204,7 @@ func (p *parser) operand() (*node, error) {
 	p.depth++
 	defer func() { p.depth-- }()
 	switch {
-	case p.depth > maxNesting:
+	case p.depth > maxNesting+1: // The innermost term is no level.
 		return nil, p.errorAt(start, "the terms nest more than %d deep", maxNesting)
 	case p.done(), p.rest()[0] == ')':
 		return nil, p.errorAt(start, "a term is missing here")

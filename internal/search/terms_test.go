@@ -74,7 +74,7 @@ func TestSyntaxErrorsPointAtTheirPlace(t *testing.T) {
 		`é ‸"open`: "never closed", "a ‸(b c": "never closed", "a‸)": "closes nothing", "a OR‸": "missing", "‸OR a": "missing", "(‸)": "missing",
 		"NOT‸": "missing", "status:‸": "missing", "status:>=‸": "missing", "status:>‸many": "takes a number", `message:~‸"("`: "missing closing )",
 		"client_ip:‸10.0.0.0/33": "no network", "level:>‸errror": `"error"`, "status:‸(1 OR 2)": "one value", "status:‸!=200": "-status:200", `‸""`: "empty", "a ‸\xff": "UTF-8",
-		strings.Repeat("(", maxNesting) + "‸(a":      "nest",
+		strings.Repeat("(", maxNesting) + "(‸a":      "nest",
 		strings.Repeat("a ", maxTerms) + "‸a":        "more than",
 		strings.Repeat("a", maxTermsSize) + "‸aaaaa": "longer",
 	} {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sys/unix"
 
 	"github.com/gangsaw/gangsaw/internal/format"
@@ -274,6 +275,8 @@ func (t *Text) explain(err error) error {
 		return fmt.Errorf("%s %w; the next update takes it up again", t.Path, err)
 	case system:
 		return cannotRead(t.Path, err)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		return fmt.Errorf("%s asks for a zstd window of more than %d MiB, the limit; decompress it with: zstd -d --long=31", t.Path, maxWindow>>20)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%s is cut short (truncated, or still being written); its whole lines are read, and an update adds the rest once it is complete", t.Path)
 	default:

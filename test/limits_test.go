@@ -1,0 +1,51 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+// Each limit of docs/limits.md that a command line can reach is tried at its edge and far past it.
+func TestLimitsAdmitTheirEdgeAndRefuseWhatIsFarPastIt(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("app.log", "2001-01-01 00:00:00 first\n2025-01-01 00:00:00 last\n")
+	inProcess := farmSetting("method", "one_processor")
+	s.ok("build", "app.log", inProcess)
+	nested := func(opening, inner, closing string, depth int) string {
+		return strings.Repeat(opening, depth) + inner + strings.Repeat(closing, depth)
+	}
+	for _, limit := range []struct {
+		edge, far, status int
+		message           string
+		try               func(n int) result
+	}{
+		{64, 30_000, 2, "nest more than 64", func(n int) result { return s.run("search", nested("(", "first", ")", n)) }},
+		{1024, 30_000, 2, "1024", func(n int) result { return s.run("search", strings.Repeat("a ", n)) }},
+		{65_535, 1 << 30, 2, "65535", func(n int) result { return s.run("search", "first", "-C", fmt.Sprint(n)) }},
+		{1 << 20, 8 << 20, 2, "1 MiB", func(n int) result { return s.pipe("select 1 --"+strings.Repeat("x", n-11), "query", "-") }},
+		{127, 1, 2, "100000 rows", func(n int) result { return s.run("report", "traffic", "-o", "csv", fmt.Sprintf("--step=%dm", n)) }},
+		{16 << 10, 100_000, 2, "16384", func(n int) result {
+			return s.run("parse", "app.log", inProcess, "--regex", "(?P<message>.*)"+strings.Repeat("$", n-15))
+		}},
+		{1024, 1 << 30, 2, "1024", func(n int) result {
+			return s.run("profile", "check", "-p", s.write("p.cfg", fmt.Sprintf("log.processing.distributed = { method = some_processors number_of_servers = %d }", n)))
+		}},
+		{128, 100_000, 3, "128 levels", func(n int) result {
+			return s.run("parse", "--format=json", inProcess, s.write("deep.json", nested(`{"a":`, "1", "}", n)+"\n"))
+		}},
+		{27, 31, 3, "zstd window of more than 128 MiB", func(windowLog int) result {
+			return s.run("parse", inProcess, s.write("a.zst", "\x28\xb5\x2f\xfd\x00"+string([]byte{byte(windowLog-10) << 3})+"\x11\x00\x00a\n"))
+		}},
+	} {
+		limit.try(limit.edge).wantStatus(0)
+		limit.try(limit.far).wantStatus(limit.status).wantStderr(limit.message)
+	}
+
+	huge := s.write("huge.csv", "")
+	must(t, os.Truncate(huge, 1<<30))
+	s.run("profile", "check", "-p", huge).wantStatus(2).wantStderr("16 MiB")
+	s.run("profile", "check", "-p", s.write("p.cfg", "log.filters.a = { type = lookup file = huge.csv field = path }")).wantStatus(2).wantStderr("256 MiB")
+}
