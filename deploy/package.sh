@@ -26,7 +26,10 @@ gzip -9n "$prefix"/share/man/man1/*
 cp -r README.md docs examples "$doc"
 cp LICENSE "$doc/copyright"
 # The licences of what is linked in must travel with the binary.
-go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/gangsaw | sort -u |
+{
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/gangsaw
+	echo uPlot internal/web/assets/third_party/uplot
+} | sort -u |
 	while read -r module dir; do
 		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
 			-printf "\n==== $module: %f\n\n" -exec cat {} \;

@@ -29,6 +29,7 @@ one from the profile, or a field, whose commonest values are then counted.`,
   gangsaw report pages 'status:404' --since 7d
   gangsaw report traffic --step 1h -o csv
   gangsaw -p web -a ect -rn clients -df Mar/2025`,
+		ValidArgs: report.Names(),
 	}
 	flags := cmd.Flags()
 	selection := selectionFlags(cmd)

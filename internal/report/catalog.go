@@ -52,6 +52,14 @@ func readyMade() []definition {
 	}
 }
 
+// Names lists the ready-made reports.
+func Names() (names []string) {
+	for _, def := range readyMade() {
+		names = append(names, def.name)
+	}
+	return names
+}
+
 func (d Database) definitions() []definition {
 	all := readyMade()
 	for _, own := range d.Reports {
