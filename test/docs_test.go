@@ -26,8 +26,8 @@ func manual(t *testing.T) (pages []page) {
 var (
 	fencedBlock  = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	profileStart = regexp.MustCompile(`^(#.*\n)*[a-z_.]+ = `)
-	// A command begins a line or a code span, or follows a pipe.
-	gangsawCommand = regexp.MustCompile("(?m)(?:^(?:    )?|`|\\| )(?:bin/)?gangsaw ([^`\n]+)")
+	// A command begins a line or a code span, or follows a pipe. A table's cell is none.
+	gangsawCommand = regexp.MustCompile("(?m)(?:^(?:    )?|`|\\| )(?:bin/)?gangsaw ([^`|\n]+)")
 	shellWord      = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
 )
 
