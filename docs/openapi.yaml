@@ -130,6 +130,16 @@ paths:
         - { name: extra, in: query, description: Also each key in extra, schema: { type: boolean } }
         - { name: top, in: query, description: How many values of each, schema: { type: integer, minimum: 1, maximum: 1000, default: 5 } }
       responses: *object
+  /api/v1/doubts:
+    get:
+      tags: [pages]
+      summary: Why a search may not mean what its writer did, such as a field that no record has
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/table"
+      responses: *object
   /api/v1/records:
     get:
       tags: [pages]

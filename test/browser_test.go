@@ -75,6 +75,10 @@ func searchAndDrillDown(browser context.Context, t *testing.T) {
 	p.click("#apply-times", "")
 	p.see("#total", "4 records")
 
+	p.typeIn("#terms", "stauts:503", kb.Enter)
+	p.see(".doubts", `did you mean "status"?`)
+	p.visit("/?since=1h")
+	p.see(".doubts", "they run from 2025-03-01 09:00:00")
 	p.typeIn("#terms", "a (b", kb.Enter)
 	p.see("#terms-problem", "^")
 	p.visit("/search")

@@ -64,7 +64,7 @@ func (d Database) do(ctx context.Context, name, title string, request Request, w
 	if j.filled, err = j.finder.Filled(search.Selection{}); err == nil {
 		doubted := request.Selection
 		doubted.Rejects = name == "rejects"
-		j.result.Notes, err = j.finder.Doubts(ctx, doubted)
+		j.result.Doubts, err = j.finder.Doubts(ctx, doubted)
 	}
 	if err == nil {
 		err = work(j)

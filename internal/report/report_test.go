@@ -140,8 +140,8 @@ func TestWhatCannotBeReportedSaysWhy(t *testing.T) {
 		t.Errorf("too many steps: %v", err)
 	}
 	for name, doubts := range map[string]int{"rejects": 0, "pages": 1} {
-		if result, err := d.Run(t.Context(), name, selecting(t, "reason:*")); err != nil || len(result.Notes) != doubts {
-			t.Errorf("%s by reason: %v, %v", name, result.Notes, err)
+		if result, err := d.Run(t.Context(), name, selecting(t, "reason:*")); err != nil || len(result.Doubts) != doubts {
+			t.Errorf("%s by reason: %v, %v", name, result.Doubts, err)
 		}
 	}
 	if result, err := d.Run(t.Context(), "countries", Request{}); err != nil || !strings.Contains(fmt.Sprint(result.Notes), "geoip") {

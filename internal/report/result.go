@@ -17,6 +17,8 @@ type Result struct {
 	Figures []Figure `json:"figures,omitempty"`
 	// Tables holds exactly one table, except in the overview.
 	Tables []Table `json:"tables"`
+	// Doubts say why the selection may not mean what its writer did.
+	Doubts []string `json:"doubts,omitempty"`
 	// Notes say why a result is empty, cut short or approximate.
 	Notes []string `json:"notes,omitempty"`
 	// Snippet is text to paste into a profile.

@@ -52,7 +52,13 @@ func (s *site) alerts(w http.ResponseWriter, _ *http.Request) error {
 	if err := errors.Join(rulesErr, historyErr); err != nil {
 		return err
 	}
-	return writeJSON(w, object{"rules": append([]alert.Status{}, rules...), "history": append([]alert.Notice{}, history...)})
+	searches := map[string]string{}
+	for _, rule := range s.Settings.Alerts.Rules {
+		if !rule.Disabled {
+			searches[rule.Name] = rule.Search
+		}
+	}
+	return writeJSON(w, object{"rules": append([]alert.Status{}, rules...), "searches": searches, "history": append([]alert.Notice{}, history...)})
 }
 
 func (s *site) metrics() http.Handler {

@@ -1,8 +1,9 @@
 // Alerts: how each rule stands, and the notices that went out.
 
 import { h } from "../lib/dom.js";
-import { visible } from "../lib/format.js";
+import { counted, visible } from "../lib/format.js";
 import { badge, card, empty, snippet } from "../parts/card.js";
+import { doubts } from "../parts/doubts.js";
 import { columnsOf, drawTable } from "../parts/table.js";
 import { watching } from "../parts/watching.js";
 
@@ -13,17 +14,20 @@ const example = `alerts = {
 
 /** @param {import("../app.js").Scene} scene @returns {Node[]} */
 export function alertsPage({ signal }) {
-  return [watching("alerts", 5000, signal, ({ rules, history }) => [
-    card("Rules", rules.length > 0 ? rulesTable(rules) : [h("p", "There are no alerts. Add one to the profile, and start serve again:"), snippet(example)]),
+  const doubted = new Map(); // Each rule is asked about once, not at each look.
+  const doubtsOf = (name, q) => doubted.get(name) ?? doubted.set(name, doubts({ q }, signal)).get(name);
+  return [watching("alerts", 5000, signal, ({ rules, searches, history }) => [
+    card("Rules", rules.length > 0 ? rulesTable(rules, (name) => doubtsOf(name, searches[name])) : [h("p", "There are no alerts. Add one to the profile, and start serve again:"), snippet(example)]),
     card("History", history.length > 0 ? historyTable(history) : empty("No notice has been sent.")),
   ])];
 }
 
-/** @param {object[]} rules @returns {HTMLElement} */
-function rulesTable(rules) {
+/** @param {object[]} rules @param {(name: string) => HTMLElement} doubtsOf @returns {HTMLElement} */
+function rulesTable(rules, doubtsOf) {
   const condition = (rule) => h("div.wrap", rule.condition,
     rule.firing?.length > 0 && h("span.chips", rule.firing.map((value) => h("span.chip", visible(value)))),
-    rule.error && h("p.problem", rule.error));
+    rule.unwatched > 0 && h("p.problem", `Not watched, being past max_values: ${counted(rule.unwatched, "value")}.`),
+    rule.error && h("p.problem", rule.error), doubtsOf(rule.name));
   return drawTable({
     columns: columnsOf({ name: "", state: "", condition: "detail", count: "count", since: "", checked: "", undelivered: "count" }),
     rows: rules.map((rule) => [rule.name, badge(rule.state), condition(rule), rule.count, rule.since ?? null, rule.checked ?? null, rule.undelivered]),

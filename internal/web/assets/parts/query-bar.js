@@ -1,8 +1,9 @@
 // The search terms and the time range, above every page of records.
 
 import { h } from "../lib/dom.js";
-import { go, href, parameter } from "../lib/view.js";
+import { go, href, parameter, selection } from "../lib/view.js";
 import { completion } from "./completion.js";
+import { doubts } from "./doubts.js";
 import { isAboutTerms } from "./loading.js";
 import { timePicker } from "./time-picker.js";
 
@@ -33,7 +34,7 @@ export function queryBar({ database, signal }, { columns = database.columns, tab
     h("form", { role: "search", onsubmit: submit },
       h("div.terms", input, parameter("q") !== "" && clear, completion(input, columns, table, signal)),
       h("button.primary", { id: "find" }, "Search")),
-    timePicker(signal), more, mistake);
+    timePicker(signal), more, mistake, doubts({ ...selection(), table }, signal));
 }
 
 /** @param {{name: string}[]} columns @returns {string} an example that fits the data */
