@@ -297,6 +297,7 @@ components:
               error: { type: string }
               line: { type: integer, description: The place of a mistake in SQL }
               column: { type: integer, description: The place of a mistake in SQL or in search terms }
+              in_range: { type: boolean, description: The mistake is in since or until }
               problems:
                 type: array
                 items: { type: object, properties: { field: { type: string }, message: { type: string } } }

@@ -64,13 +64,15 @@ func statusOf(err error) int {
 	}
 }
 
-// errorBody also gives the place of a mistake in SQL or in search terms.
+// errorBody also gives the place of a mistake in SQL, in search terms or in their time range.
 func errorBody(err error) object {
 	body := object{"error": err.Error()}
 	if mistake, ok := errors.AsType[*query.SQLError](err); ok && mistake.Line > 0 {
 		body["line"], body["column"] = mistake.Line, mistake.Column
 	} else if mistake, ok := errors.AsType[*search.SyntaxError](err); ok {
 		body["column"] = mistake.Column()
+	} else if errors.As(err, new(rangeError)) {
+		body["in_range"] = true
 	} else if found, ok := errors.AsType[mistakes](err); ok {
 		body["problems"] = found
 	} else if errors.Is(err, context.Canceled) {

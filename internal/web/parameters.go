@@ -31,13 +31,17 @@ func (p *parameters) note(err error) {
 	}
 }
 
+// rangeError is a mistake in since or until.
+type rangeError struct{ error }
+
 // selection reads q, since, until and table.
 func (p *parameters) selection() (s search.Selection) {
 	var err error
 	s.Terms, err = search.Parse(p.Get("q"))
 	p.note(err)
-	s.Range, err = timerange.Parse(p.Get("since"), p.Get("until"), time.Now().UTC())
-	p.note(err)
+	if s.Range, err = timerange.Parse(p.Get("since"), p.Get("until"), time.Now().UTC()); err != nil {
+		p.note(rangeError{err})
+	}
 	table := p.Get("table")
 	if s.Rejects = table == "rejects"; !s.Rejects && table != "" && table != "logs" {
 		p.note(fault.Usagef("table must be logs or rejects, not %q", table))

@@ -25,8 +25,14 @@ export function selection() {
  */
 export function href(changed, path) {
   const kept = path ? selection() : Object.fromEntries(new URLSearchParams(location.search));
-  const query = String(new URLSearchParams(Object.entries({ ...kept, open: "", shown: "", ...changed }).filter(([, value]) => value)));
-  return (path ?? location.pathname) + (query && "?" + query.replaceAll("%3A", ":").replaceAll("%2F", "/").replaceAll("%2C", ","));
+  return withParameters({ pathname: path ?? location.pathname }, { ...kept, open: "", shown: "", ...changed });
+}
+
+/** @param {{pathname: string, search?: string}} address @param {object} changed an empty one is removed @returns {string} */
+export function withParameters({ pathname, search }, changed) {
+  const all = { ...Object.fromEntries(new URLSearchParams(search)), ...changed };
+  const query = String(new URLSearchParams(Object.entries(all).filter(([, value]) => value)));
+  return pathname + (query && "?" + query.replaceAll("%3A", ":").replaceAll("%2F", "/").replaceAll("%2C", ","));
 }
 
 /** @param {string} address */

@@ -61,12 +61,22 @@ function form({ file, draft, overridden, processors }, said, show, signal) {
     const uses = methods(processors).find(({ value }) => value === draft.method)?.uses ?? [];
     for (const [name, part] of Object.entries(parts)) part.hidden = !uses.includes(name);
   };
-  const test = (asked, where) => fill(where, loading(signal, async (cancel) => testResults((await post(`${route}/test`, asked, cancel)).servers)));
+  const test = (servers, where) => fill(where, loading(signal, async (cancel) => {
+    clearProblems(element);
+    try {
+      return testResults((await post(`${route}/test`, { ...draft, servers }, cancel)).servers);
+    } catch (error) {
+      if (!error.refusal?.problems && error.status !== 409) throw error;
+      // The server counts only those that it was sent.
+      for (const found of error.refusal.problems ?? []) found.field = found.field.replace(/\d+/, (i) => draft.servers.indexOf(servers[i]));
+      return showProblems(element, parts, outcome, error);
+    }
+  }));
   const parts = {
     number_of_servers: text("number_of_servers", "Number of servers", { inputmode: "numeric", size: 8 }),
     starting_port_auto: text("starting_port_auto", "Starting port", { inputmode: "numeric", size: 8 }),
     join: text("join", "Join addresses", { placeholder: "host:7946,host:7946", size: 44, spellcheck: "false" }),
-    servers: serverList(draft.servers, (server, where) => test({ ...draft, servers: [server] }, where), changed),
+    servers: serverList(draft.servers, (server, where) => test([server], where), changed),
   };
   const choice = ({ value, title, help }) => h("label.choice",
     h("input", { type: "radio", name: "method", value, checked: value === draft.method, oninput: () => (draft.method = value) }), h("strong", title), h("span.dim", help));
@@ -84,11 +94,17 @@ function form({ file, draft, overridden, processors }, said, show, signal) {
     overridden.length > 0 && h("p.notice.warn", `Until serve is started without them, its flags override: ${overridden.join(", ")}.`),
     h("fieldset", { "data-problems": true }, h("legend", "Method"), methods(processors).map(choice)),
     Object.values(parts),
-    h("div.buttons", h("button.primary", { id: "save" }, "Save"), h("button", { id: "test", type: "button", onclick: () => test(draft, outcome) }, "Test the servers")),
+    h("div.buttons", h("button.primary", { id: "save" }, "Save"), h("button", { id: "test", type: "button", onclick: () => test(draft.servers, outcome) }, "Test the servers")),
     outcome);
   changed();
   fill(outcome, said.length > 0 && h("p.notice.good", h("span", said)));
   return element;
+}
+
+/** @param {HTMLFormElement} element */
+function clearProblems(element) {
+  element.querySelectorAll("[data-problems] > .problem").forEach((old) => old.remove());
+  element.querySelectorAll("[aria-invalid]").forEach((input) => (input.ariaInvalid = null));
 }
 
 /**
@@ -99,8 +115,7 @@ function form({ file, draft, overridden, processors }, said, show, signal) {
  * @param {Error} error
  */
 function showProblems(element, parts, outcome, error) {
-  element.querySelectorAll("[data-problems] > .problem").forEach((old) => old.remove());
-  element.querySelectorAll("[aria-invalid]").forEach((input) => (input.ariaInvalid = null));
+  clearProblems(element);
   if (!error.refusal?.problems) {
     const reload = error.status === 409 && h("button", { id: "reload", type: "button", onclick: redraw }, "Load it again");
     return fill(outcome, h("div.notice.bad", h("pre", error.message), reload));

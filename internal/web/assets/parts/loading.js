@@ -29,7 +29,7 @@ export function loading(leaving, work) {
       fill(box, await work(AbortSignal.any([leaving, cancelling.signal])));
     } catch (error) {
       if (cancelling.signal.aborted) fill(box, h("div.progress", "Cancelled.", h("button", { type: "button", onclick: run }, "Run again")));
-      else if (!leaving.aborted) fill(box, isAboutTerms(error) ? null : problem(error, error.status !== 400 && run));
+      else if (!leaving.aborted) fill(box, isAboutSelection(error) ? null : problem(error, error.status !== 400 && run));
       box.dispatchEvent(new CustomEvent("failure", { bubbles: true, detail: error }));
     } finally {
       clearInterval(ticker);
@@ -41,8 +41,8 @@ export function loading(leaving, work) {
 }
 
 /** @param {Error} error @returns {boolean} whether it belongs under the query box, which listens for failures */
-export function isAboutTerms(error) {
-  return Boolean(error.refusal?.column) && !error.refusal.line;
+export function isAboutSelection(error) {
+  return Boolean(error.refusal?.in_range || (error.refusal?.column && !error.refusal.line));
 }
 
 /** @param {Error} error @param {(() => void) | false} [retry] @returns {HTMLElement} */

@@ -1,10 +1,10 @@
 // The search terms and the time range, above every page of records.
 
 import { h } from "../lib/dom.js";
-import { go, href, parameter, selection } from "../lib/view.js";
+import { go, href, parameter, selection, withParameters } from "../lib/view.js";
 import { completion } from "./completion.js";
 import { doubts } from "./doubts.js";
-import { isAboutTerms } from "./loading.js";
+import { isAboutSelection } from "./loading.js";
 import { timePicker } from "./time-picker.js";
 
 /**
@@ -20,21 +20,27 @@ export function queryBar({ database, signal }, { columns = database.columns, tab
   input.setSelectionRange(input.value.length, input.value.length);
   const mistake = h("pre.problem", { id: "terms-problem", role: "alert" });
   const showMistake = ({ detail: error }) => {
-    if (!isAboutTerms(error)) return;
+    if (!isAboutSelection(error)) return;
     mistake.textContent = error.message;
-    input.ariaInvalid = "true";
+    input.ariaInvalid = String(!error.refusal.in_range);
   };
   addEventListener("failure", showMistake, { signal });
+  const typed = () => input.value.trim();
   const submit = (event) => {
     event.preventDefault();
-    go(href({ q: input.value.trim() }));
+    go(href({ q: typed() }));
+  };
+  // Terms that are typed and not yet sent go along with whatever else is chosen in the bar.
+  const carryTyped = ({ target }) => {
+    const link = target.closest("a:not(.clear, [download])");
+    if (link) link.href = withParameters(link, { q: typed() });
   };
   const clear = h("a.clear", { href: href({ q: "" }), "aria-label": "Clear the terms", title: "Clear the terms" }, "×");
-  return h("div.query-bar",
+  return h("div.query-bar", { onclick: carryTyped },
     h("form", { role: "search", onsubmit: submit },
       h("div.terms", input, parameter("q") !== "" && clear, completion(input, columns, table, signal)),
       h("button.primary", { id: "find" }, "Search")),
-    timePicker(signal), more, mistake, doubts({ ...selection(), table }, signal));
+    timePicker(typed, signal), more, mistake, doubts({ ...selection(), table }, signal));
 }
 
 /** @param {{name: string}[]} columns @returns {string} an example that fits the data */

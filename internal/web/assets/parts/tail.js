@@ -3,7 +3,7 @@
 import { apiURL, linesOf, parseExact, repeat, send } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { parameter } from "../lib/view.js";
-import { isAboutTerms } from "./loading.js";
+import { isAboutSelection } from "./loading.js";
 import { columnHeads, recordRow } from "./records.js";
 
 // The page stays quick with this many rows, however long it is open.
@@ -38,7 +38,7 @@ export function tail(signal) {
   };
   repeat(signal, reconnectAfter, follow, (error) => {
     box.dispatchEvent(new CustomEvent("failure", { bubbles: true, detail: error }));
-    say(isAboutTerms(error) ? "" : `Not following: ${error.message}. Trying again.`);
+    say(isAboutSelection(error) ? "" : `Not following: ${error.message}. Trying again.`);
   });
   return box;
 }

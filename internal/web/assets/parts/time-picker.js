@@ -11,8 +11,8 @@ const presets = new Map([
   ["24h", "Last 24 hours"], ["7d", "Last 7 days"], ["30d", "Last 30 days"],
 ]);
 
-/** @param {AbortSignal} signal @returns {HTMLElement} */
-export function timePicker(signal) {
+/** @param {() => string} typed the terms in the query box @param {AbortSignal} signal @returns {HTMLElement} */
+export function timePicker(typed, signal) {
   const { since, until } = selection();
   const end = (id, time) => h("input", { id, type: "datetime-local", step: 1, max: "9999-12-31T23:59:59", value: isTime(time) && showTime(time).replace(" ", "T") });
   const [from, to] = [end("since", since), end("until", until)];
@@ -21,7 +21,7 @@ export function timePicker(signal) {
     event.preventDefault();
     const instant = ({ value }) => value && rfc3339(fromWallTime(value));
     if (from.value && to.value && instant(from) >= instant(to)) mistake.textContent = "The end must come after the start.";
-    else go(href({ since: instant(from), until: instant(to), live: "" }));
+    else go(href({ q: typed(), since: instant(from), until: instant(to), live: "" }));
   };
   return menu("time-range", describe(since, until), signal,
     h("div.time-picker",
