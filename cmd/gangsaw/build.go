@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -59,13 +57,8 @@ func (a *app) loadCommand(update bool, cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// loadGCPercent keeps garbage from doubling a heap that is mostly chunks, which cost nothing to scan.
-const loadGCPercent = 25
-
 func (a *app) load(ctx context.Context, options coordinator.Options, update bool) (coordinator.Summary, error) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(loadGCPercent)
-	}
+	collectEarly(loadGCPercent)
 	defer a.showProgress(&options)()
 	if update {
 		return coordinator.Update(ctx, options)

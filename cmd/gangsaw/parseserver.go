@@ -37,7 +37,7 @@ certificate files, or --insecure. Its log goes to standard error, as JSON with -
   gangsaw parse-server --secret-file secret --gossip 10.0.0.2:7946 --join 10.0.0.1:7946`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			collectEarly()
+			collectEarly(lookupGCPercent)
 			if spawned {
 				return parseserver.ServeSpawned(cmd.Context())
 			}

@@ -33,7 +33,7 @@ func (a *app) runOptions(s settings.Settings, paths []string) (options coordinat
 		}
 	}
 	if slices.ContainsFunc(s.Filters, func(f settings.Filter) bool { return f.Options["file"] != "" }) {
-		collectEarly()
+		collectEarly(lookupGCPercent)
 	}
 	options = coordinator.Options{Settings: s, Stdin: a.stdin, Log: a.log}
 	options.Executable, err = os.Executable()
