@@ -26,6 +26,7 @@ func TestLimitsAdmitTheirEdgeAndRefuseWhatIsFarPastIt(t *testing.T) {
 		{1024, 30_000, 2, "1024", func(n int) result { return s.run("search", strings.Repeat("a ", n)) }},
 		{65_535, 1 << 30, 2, "65535", func(n int) result { return s.run("search", "first", "-C", fmt.Sprint(n)) }},
 		{1 << 20, 8 << 20, 2, "1 MiB", func(n int) result { return s.pipe("select 1 --"+strings.Repeat("x", n-11), "query", "-") }},
+		{2000, 400_000, 2, "2000 brackets", func(n int) result { return s.pipe("select '"+nested("(", "", ")", n)+"'", "query", "-") }},
 		{127, 1, 2, "100000 rows", func(n int) result { return s.run("report", "traffic", "-o", "csv", fmt.Sprintf("--step=%dm", n)) }},
 		{16 << 10, 100_000, 2, "16384", func(n int) result {
 			return s.run("parse", "app.log", inProcess, "--regex", "(?P<message>.*)"+strings.Repeat("$", n-15))

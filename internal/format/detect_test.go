@@ -64,3 +64,10 @@ func TestGeneralFormatsClaimOnlyWhatIsTheirs(t *testing.T) {
 		}
 	}
 }
+
+func TestAFirstJSONLineLongerThanTheHeadIsJSON(t *testing.T) {
+	head := []byte(`{"msg":"` + strings.Repeat("x", HeadSize))[:HeadSize]
+	if got := openText(t, setIn(t, "UTC"), "", head).Format; got != "json" {
+		t.Errorf("it is taken for %s", got)
+	}
+}

@@ -28,6 +28,8 @@ const (
 func (s *Set) detect(head []byte, file File) *Format {
 	if whole := bytes.LastIndexByte(head, '\n') + 1; len(head) >= HeadSize && whole > 0 {
 		head = head[:whole]
+	} else if len(head) >= HeadSize && hasPrefix(head, `{"`) {
+		return jsonFormat() // The head ends inside the first line, which no parser would accept.
 	}
 	d := detector{set: s, file: File{Written: file.Written}, row: s.borrowRow()}
 	defer s.rows.Put(d.row)

@@ -17,6 +17,10 @@ import (
 // MaxSQLSize is far above what people write, and keeps parsing quick.
 const MaxSQLSize = 1 << 20
 
+// maxOpenBrackets is twice the nesting that DuckDB accepts. It refuses more only after parsing it, at
+// several kilobytes a level and with no way to cancel.
+const maxOpenBrackets = 2000
+
 // Sink takes a result: first the names of its columns, then its rows. A value is nil, a string, bool,
 // int64, float64, json.Number, time.Time or json.RawMessage. The slice of a row is reused.
 type Sink func(columns []string) (row func(values ...any) error)
@@ -65,6 +69,8 @@ func (e *Engine) run(ctx context.Context, sql string, limit int, sink Sink) erro
 		return refuse("the SQL is empty; try: select count(*) from logs")
 	case len(sql) > MaxSQLSize:
 		return refuse("the SQL is longer than %d MiB", MaxSQLSize>>20)
+	case openBrackets(sql) > maxOpenBrackets:
+		return refuse("the SQL has more than %d brackets open at once; pass long text in parts", maxOpenBrackets)
 	case strings.ContainsRune(sql, 0) || !utf8.ValidString(sql):
 		return refuse("the SQL holds a NUL or bytes that are not UTF-8")
 	}
@@ -80,6 +86,21 @@ func (e *Engine) run(ctx context.Context, sql string, limit int, sink Sink) erro
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// openBrackets returns the most that are open at once, those in quotes included.
+func openBrackets(sql string) (most int) {
+	open := 0
+	for _, c := range sql {
+		switch c {
+		case '(', '[', '{':
+			open++
+			most = max(most, open)
+		case ')', ']', '}':
+			open = max(0, open-1)
+		}
+	}
+	return most
 }
 
 var explainPrefix = regexp.MustCompile(`(?i)^\s*explain(\s+analyze)?\s`)
