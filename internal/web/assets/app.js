@@ -2,6 +2,7 @@
 
 import { get } from "./lib/api.js";
 import { applyTheme } from "./lib/preferences.js";
+import { returnToPlace } from "./lib/scroll.js";
 import { onViewChange, redraw } from "./lib/view.js";
 import { alertsPage } from "./pages/alerts.js";
 import { configPage } from "./pages/config.js";
@@ -61,6 +62,7 @@ async function draw() {
   document.title = [page.title, database?.name, "gangsaw"].filter(Boolean).join(" · ");
   document.getElementById("header").replaceChildren(...header(pages, page, database));
   main.replaceChildren(...content.filter(Boolean));
+  returnToPlace(main, signal);
   const newBox = box && document.getElementById(box.id);
   if (newBox && box.value !== typed) newBox.value = box.value; // It was typed while the page loaded.
   if (!focused.isConnected) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });

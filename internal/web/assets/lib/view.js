@@ -38,7 +38,13 @@ export function withParameters({ pathname, search }, changed) {
 /** @param {string} address */
 export function go(address) {
   const { pathname } = location;
-  if (address !== pathname + location.search) history.pushState(null, "", address);
+  const rows = () => href({ limit: "", columns: "" });
+  if (address !== pathname + location.search) {
+    const [before, scrolled] = [rows(), { y: scrollY }];
+    history.replaceState(scrolled, "");
+    history.pushState(null, "", address);
+    if (rows() === before) history.replaceState(scrolled, ""); // More of the same rows: the reader stays where they were.
+  }
   if (pathname !== location.pathname) scrollTo(0, 0);
   redraw();
 }

@@ -54,8 +54,8 @@ export function recordRow(record, isReject, signal) {
   const row = h("details.record", { open: parameter("open") === record.cursor },
     h("summary.row", { onclick: keepSelection, onkeydown: stepThrough }, recordLine(record, listParameter("columns"))));
   row.addEventListener("toggle", () => {
-    if (row.open && row.children.length === 1) row.append(recordDetail(record, isReject, signal));
     if (row.open || parameter("open") === record.cursor) remember({ open: row.open ? record.cursor : "" });
+    if (row.open && row.children.length === 1) row.append(recordDetail(record, isReject, signal)); // Its links copy the address.
   });
   return row;
 }
