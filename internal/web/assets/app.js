@@ -48,6 +48,7 @@ async function draw() {
   const page = pages.find(({ path }) => path === location.pathname) ?? pages[0];
   const box = document.querySelector(queryBox);
   const typed = box?.value;
+  main.ariaBusy = "true";
   let database, content;
   try {
     database = await get("database", {}, signal);
@@ -62,6 +63,7 @@ async function draw() {
   document.title = [page.title, database?.name, "gangsaw"].filter(Boolean).join(" · ");
   document.getElementById("header").replaceChildren(...header(pages, page, database));
   main.replaceChildren(...content.filter(Boolean));
+  main.ariaBusy = "false";
   returnToPlace(main, signal);
   const newBox = box && document.getElementById(box.id);
   if (newBox && box.value !== typed) newBox.value = box.value; // It was typed while the page loaded.
