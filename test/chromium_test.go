@@ -108,9 +108,10 @@ func (p *tab) see(selector, text string) {
 // middleOf scrolls to the first element that holds the text, and returns where it is.
 func (p *tab) middleOf(selector, text string) (x, y float64) {
 	p.t.Helper()
-	p.await(`(window.found = [...document.querySelectorAll(%s)].find(e => e.checkVisibility() && e.textContent.includes(%s)))`, selector, text)
-	at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]float64](
-		`{ found.scrollIntoView({block: "center"}); const box = found.getClientRects()[0]; [box.x + box.width / 2, box.y + box.height / 2] }`))
+	// It is found and measured in one step, since the page may redraw between two.
+	p.await(`(window.found = [...document.querySelectorAll(%s)].find(e => e.checkVisibility() && e.textContent.includes(%s))) &&
+		(found.scrollIntoView({block: "center"}), window.box = found.getClientRects()[0])`, selector, text)
+	at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]float64](`[box.x + box.width / 2, box.y + box.height / 2]`))
 	must(p.t, err)
 	return at[0], at[1]
 }
