@@ -88,11 +88,11 @@ func (f *SegmentFile) Close() error { return f.file.Close() }
 func (s Segment) Open() (*SegmentFile, error) {
 	f, err := os.Open(s.Path)
 	if err != nil {
-		return nil, s.unreadable(err)
+		return nil, s.blame(s.unreadable(err))
 	}
 	file, err := columnar.OpenFile(f, s.Size)
 	if err != nil {
-		return nil, errors.Join(s.unreadable(err), f.Close())
+		return nil, errors.Join(s.blame(s.unreadable(err)), f.Close())
 	}
 	return &SegmentFile{file, f}, nil
 }
