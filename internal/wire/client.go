@@ -66,7 +66,7 @@ func (c Credentials) Connect(ctx context.Context, socket net.Conn, host string) 
 		grpc.WithDisableRetry(),
 		grpc.WithIdleTimeout(0),
 		experimental.WithBufferPool(new(framePool)),
-		grpc.WithWriteBufferSize(socketBufferBytes),
+		grpc.WithWriteBufferSize(c.bufferBytes()),
 		grpc.WithStaticStreamWindowSize(WindowBytes),
 		grpc.WithStaticConnWindowSize(WindowBytes),
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(maxFrameBytes), grpc.MaxRetryRPCBufferSize(0)),

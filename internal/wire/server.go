@@ -25,12 +25,13 @@ const (
 	protocolKey = "gangsaw-protocol"
 	tokenKey    = "gangsaw-token"
 
-	// socketBufferBytes is how much gRPC reads or writes in one system call. More would leave the cache.
+	// socketBufferBytes is how much gRPC reads or writes in one system call, and keeps for each connection.
 	socketBufferBytes = 256 << 10
+	// spawnedBufferBytes is larger: there are few such connections, and their ends share processors, so
+	// each system call may cost a switch between them.
+	spawnedBufferBytes = 1 << 20
 	// WindowBytes may be on the way at once on a stream: enough for 400 MB/s over a 20 ms round trip.
 	WindowBytes = 8 << 20
-	// spawnedWindowBytes is enough for loopback.
-	spawnedWindowBytes = 1 << 20
 	// strangerTime is how long a connection may last without proving itself, which is enough to ask for
 	// health or to be told that a secret is needed.
 	strangerTime = 5 * time.Second
@@ -39,12 +40,15 @@ const (
 	maxMetadataBytes   = 8 << 10
 )
 
+func (c Credentials) bufferBytes() int {
+	if c.Token != "" {
+		return spawnedBufferBytes
+	}
+	return socketBufferBytes
+}
+
 // ServerOptions tune a gRPC server for Stream and secure its connections. Handlers must call Admit.
 func (c Credentials) ServerOptions(log *slog.Logger) []grpc.ServerOption {
-	window := int32(WindowBytes)
-	if c.Token != "" {
-		window = spawnedWindowBytes
-	}
 	transport := insecure.NewCredentials()
 	if c.tls != nil {
 		transport = tlsOrPlain{credentials.NewTLS(c.tls), log}
@@ -56,9 +60,9 @@ func (c Credentials) ServerOptions(log *slog.Logger) []grpc.ServerOption {
 		grpc.MaxRecvMsgSize(maxFrameBytes),
 		grpc.MaxHeaderListSize(maxMetadataBytes),
 		grpc.MaxConcurrentStreams(callsPerConnection),
-		grpc.ReadBufferSize(socketBufferBytes),
-		grpc.StaticStreamWindowSize(window),
-		grpc.StaticConnWindowSize(window),
+		grpc.ReadBufferSize(c.bufferBytes()),
+		grpc.StaticStreamWindowSize(WindowBytes),
+		grpc.StaticConnWindowSize(WindowBytes),
 		grpc.ConnectionTimeout(strangerTime),
 		// Pings find a coordinator that has vanished, and free what it held.
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: time.Minute, Time: 30 * time.Second, Timeout: 30 * time.Second}),
