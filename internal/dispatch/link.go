@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gangsaw/gangsaw/internal/wait"
+	"github.com/gangsaw/gangsaw/internal/settings"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
@@ -160,10 +161,14 @@ func (l *link) begin(workers int) (outbox <-chan *task) {
 
 // places lets the next chunk arrive while the workers are busy, and one more cross a real network.
 func (l *link) places(workers int) int {
-	if l.sameMachine {
+	switch {
+	case l.server.spawned && l.pool.options.Distributed.Method == settings.AllProcessors:
+		return workers // The spare server fills the gaps, so a chunk in waiting would only cost memory.
+	case l.sameMachine:
 		return workers + 1
+	default:
+		return workers + 2
 	}
-	return workers + 2
 }
 
 func (l *link) receiveResult(header *pb.Header) error {
