@@ -12,8 +12,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/settings"
+	"github.com/gangsaw/gangsaw/internal/wait"
 	"github.com/gangsaw/gangsaw/internal/wire"
 	pb "github.com/gangsaw/gangsaw/proto"
 )
