@@ -29,6 +29,8 @@ type link struct {
 	server      *server
 	stream      *wire.Stream
 	sameMachine bool
+	// hasSpare says that the machine has one server more than processors.
+	hasSpare    bool
 	compression *compression
 	// buffer takes each result's bytes in turn.
 	buffer []byte
@@ -64,6 +66,7 @@ func (p *Pool) use(s *server, client *wire.Client, description *pb.Description) 
 		return err
 	}
 	l := &link{pool: p, server: s, stream: stream, sameMachine: client.SameMachine()}
+	l.hasSpare = s.spawned && p.options.Distributed.Method == settings.AllProcessors
 	workers := min(max(int(description.Workers), 1), maxWorkers)
 	l.compression = newCompression(p.options.Distributed.Compression, l.sameMachine, workers)
 	ready := make(chan (<-chan *task), 1)
@@ -162,7 +165,7 @@ func (l *link) begin(workers int) (outbox <-chan *task) {
 // places lets the next chunk arrive while the workers are busy, and one more cross a real network.
 func (l *link) places(workers int) int {
 	switch {
-	case l.server.spawned && l.pool.options.Distributed.Method == settings.AllProcessors:
+	case l.hasSpare:
 		return workers // The spare server fills the gaps, so a chunk in waiting would only cost memory.
 	case l.sameMachine:
 		return workers + 1
