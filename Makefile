@@ -3,7 +3,7 @@ VERSION ?=
 LDFLAGS = -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION)
 
 # The packages that start goroutines, and so gain from the race detector.
-CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\(' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
+CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\b' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 .PHONY: build demo test race lint proto bench dist vuln clean
 
