@@ -2,8 +2,8 @@ GO ?= go
 VERSION ?=
 LDFLAGS = -s -w -X github.com/gangsaw/gangsaw/internal/version.release=$(VERSION)
 
-# The packages that start goroutines, and so gain from the race detector.
-CONCURRENT = $(shell grep -rlE --include='*.go' '^[[:space:]]+go [a-zA-Z]|\.Go\b' coordinator parseserver chunker profile internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
+# The packages whose goroutines share state, and so gain from the race detector.
+CONCURRENT = ./coordinator ./parseserver $(addprefix ./internal/,alert cluster dispatch live output queue source store web)
 
 .PHONY: build demo test race lint proto bench dist vuln clean
 
@@ -18,8 +18,9 @@ demo: build
 test:
 	$(GO) test -count=1 -ldflags='-s -w' ./...
 
+# The C libraries are compiled anew for this, which takes seconds without optimization and minutes with it.
 race:
-	$(GO) test -race -short -ldflags='-s -w' $(CONCURRENT)
+	CGO_CFLAGS=-O0 $(GO) test -race -short -ldflags='-s -w' $(CONCURRENT)
 
 lint:
 	$(GO) vet ./...
