@@ -24,17 +24,31 @@ type Batch struct {
 	encoder  encoder
 }
 
-// column holds the values that are not NULL, and where the NULLs fall between them.
+// column holds the values that are not NULL, and which rows have one.
 type column struct {
 	isText bool
-	next   int // the row after that of the last value
-	gaps   []gap
-	nums   []int64
-	texts  textColumn
+	// staged are the latest numbers or spans, which drain has yet to add.
+	stagedCount uint
+	present     uint64 // a bit for each row of this stage
+	staged      [stageSize]int64
+
+	earlier []uint64 // present, of each stage before
+	nums    []int64
+	texts   textColumn
 }
 
-// gap is a run of NULLs in the rows from start up to end.
-type gap struct{ start, end int32 }
+func (c *column) values() int { return len(c.nums) + c.texts.count }
+
+func (c *column) drain(borrowed []byte) {
+	switch staged := c.staged[:c.stagedCount]; {
+	case len(staged) == 0:
+	case c.isText:
+		c.texts.addSpans(borrowed, staged)
+	default:
+		c.nums = append(c.nums, staged...)
+	}
+	c.stagedCount = 0
+}
 
 // NewBatch makes a batch, to be Reset before use.
 func NewBatch() *Batch { return new(Batch) }
@@ -47,7 +61,7 @@ func (b *Batch) Reset(schema record.Schema) {
 	}
 	for i := range schema {
 		c := &b.columns[i]
-		c.isText, c.next, c.gaps, c.nums = schema[i].Type.IsText(), 0, c.gaps[:0], c.nums[:0]
+		c.isText, c.stagedCount, c.present, c.earlier, c.nums = schema[i].Type.IsText(), 0, 0, c.earlier[:0], c.nums[:0]
 		c.texts.reset()
 	}
 }
@@ -59,29 +73,60 @@ func (b *Batch) Append(row *record.Row) {
 		b.extra = row.AppendExtras(b.extra[:0])
 		row.SetText(record.Extra, b.extra)
 	}
+	columns, borrowed, bit := b.columns, b.borrowed, uint64(1)<<(uint(b.rows)%stageSize)
 	for col := range row.Columns() {
-		c := &b.columns[col]
-		if c.next != b.rows {
-			c.gaps = append(c.gaps, gap{int32(c.next), int32(b.rows)})
+		c, value := &columns[col], row.Int(col)
+		c.present |= bit
+		if c.isText {
+			var isView bool
+			if value, isView = spanIn(borrowed, row.Text(col)); !isView {
+				c.addText(borrowed, row.Text(col))
+				continue
+			}
 		}
-		c.next = b.rows + 1
-		if !c.isText {
-			c.nums = append(c.nums, row.Int(col))
-			continue
-		}
-		t := &c.texts
-		if s, ok := spanIn(b.borrowed, row.Text(col)); ok {
-			t.staged[t.stagedCount%stageSize] = s
-			t.stagedCount++
-			continue
-		}
-		if t.stagedCount > 0 {
-			t.drain(b.borrowed)
-		}
-		t.add(row.Text(col))
+		c.staged[c.stagedCount%stageSize] = value
+		c.stagedCount++
 	}
 	if b.rows++; b.rows%stageSize == 0 {
-		b.drain()
+		b.endStage()
+	}
+}
+
+func (c *column) addText(borrowed, text []byte) {
+	if c.stagedCount > 0 {
+		c.drain(borrowed)
+	}
+	c.texts.add(text)
+}
+
+func (b *Batch) endStage() {
+	for i := range b.schema {
+		c := &b.columns[i]
+		c.earlier, c.present = append(c.earlier, c.present), 0
+		if c.stagedCount > 0 {
+			c.drain(b.borrowed)
+		}
+	}
+}
+
+// FillText gives one value to all the rows that came after the column's last. A column that is
+// filled must be filled to the last row, and be NULL in every row that is appended.
+func (b *Batch) FillText(col record.Col, text []byte) {
+	c := &b.columns[col]
+	c.texts.repeat(text, b.rows-c.values())
+}
+
+// FillInt is FillText for a number.
+func (b *Batch) FillInt(col record.Col, value int64) {
+	c := &b.columns[col]
+	c.nums = appendCopies(c.nums, value, b.rows-c.values())
+}
+
+// FillInts is FillInt with a value for each row: base plus its offset.
+func (b *Batch) FillInts(col record.Col, base int64, offsets []int32) {
+	c := &b.columns[col]
+	for _, offset := range offsets {
+		c.nums = append(c.nums, base+int64(offset))
 	}
 }
 
@@ -94,9 +139,7 @@ func (b *Batch) Borrow(text []byte) {
 
 func (b *Batch) drain() {
 	for i := range b.schema {
-		if t := &b.columns[i].texts; t.stagedCount > 0 {
-			t.drain(b.borrowed)
-		}
+		b.columns[i].drain(b.borrowed)
 	}
 }
 
@@ -129,7 +172,7 @@ func (b *Batch) Encode() *pb.RowGroup {
 	var allNull *pb.ColumnChunk // Most columns are; the page is the same for every type.
 	for i, def := range b.schema {
 		c := &b.columns[i]
-		if c.next > 0 {
+		if c.values() > 0 {
 			group.Columns[i] = b.encoder.encodeColumn(def, c, b.rows)
 			continue
 		}

@@ -19,7 +19,6 @@ import (
 // encoder makes pages. Its buffers live from one column to the next.
 type encoder struct {
 	zstd       zstd.Ctx // The C library; the one in Go takes half as long again.
-	levels     []byte
 	encoded    []byte
 	page       []byte
 	compressed []byte
@@ -37,7 +36,7 @@ func must[T any](v T, err error) T {
 }
 
 func (e *encoder) encodeColumn(def record.Column, c *column, rows int) *pb.ColumnChunk {
-	values := len(c.nums) + c.texts.count
+	values := c.values()
 	chunk := &pb.ColumnChunk{Nulls: int64(rows - values)}
 	e.startPage(c, rows)
 	encoding := format.Plain
@@ -47,8 +46,8 @@ func (e *encoder) encodeColumn(def record.Column, c *column, rows int) *pb.Colum
 		e.page = append(e.page, c.texts.plain...)
 	case c.isText:
 		encoding = format.RLEDictionary
-		e.setDictionary(chunk, c.texts.plain, len(c.texts.ends)-1)
-		e.appendIDs(c.texts.ids, len(c.texts.ends)-1)
+		e.setDictionary(chunk, c.texts.plain, c.texts.distinct())
+		e.appendIDs(c.texts.ids, c.texts.distinct())
 	case def.Type == record.Bool:
 		e.appendBools(c.nums)
 	default:
@@ -67,22 +66,16 @@ func (e *encoder) encodeColumn(def record.Column, c *column, rows int) *pb.Colum
 
 // startPage begins a data page with the definition levels, which say which rows are not NULL.
 func (e *encoder) startPage(c *column, rows int) {
-	switch {
-	case c.next == 0:
-		e.encoded = append(binary.AppendUvarint(e.encoded[:0], uint64(rows)<<1), 0)
-	case c.next == rows && len(c.gaps) == 0:
-		e.encoded = append(binary.AppendUvarint(e.encoded[:0], uint64(rows)<<1), 1)
-	default:
-		e.levels = slices.Grow(e.levels[:0], rows)[:rows]
-		e.levels[0] = 1
-		for filled := 1; filled < rows; filled *= 2 {
-			copy(e.levels[filled:], e.levels[:filled])
+	if values := c.values(); values == 0 || values == rows {
+		e.encoded = append(binary.AppendUvarint(e.encoded[:0], uint64(rows)<<1), byte(min(values, 1)))
+	} else { // One bit-packed run; zstd finds the repeats in it.
+		size := (rows + 7) / 8
+		e.encoded = binary.AppendUvarint(e.encoded[:0], uint64(size)<<1|1)
+		end := len(e.encoded) + size
+		for _, present := range c.earlier {
+			e.encoded = binary.LittleEndian.AppendUint64(e.encoded, present)
 		}
-		for _, g := range c.gaps {
-			clear(e.levels[g.start:g.end])
-		}
-		clear(e.levels[c.next:])
-		e.encoded = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(e.encoded, e.levels))
+		e.encoded = binary.LittleEndian.AppendUint64(e.encoded, c.present)[:end]
 	}
 	e.page = append(binary.LittleEndian.AppendUint32(e.page[:0], uint32(len(e.encoded))), e.encoded...)
 }
@@ -120,8 +113,12 @@ func (e *encoder) appendNumbers(chunk *pb.ColumnChunk, def record.Column, values
 	case def.Name == "event_type":
 		limit = len(values) // MapInts needs a dictionary.
 	}
-	if e.gatherDistinct(values, limit) {
-		e.setNumberDictionary(chunk, def.Type, e.distinct)
+	least, most := bounds(values)
+	if def.Type != record.Float {
+		chunk.Min, chunk.Max = &least, &most
+	}
+	if e.gatherNear(values, least, most, limit) || e.gatherDistinct(values, limit) {
+		e.setNumberDictionary(chunk, e.distinct)
 		e.appendIDs(e.ids, len(e.distinct))
 		return format.RLEDictionary
 	}
@@ -129,10 +126,28 @@ func (e *encoder) appendNumbers(chunk *pb.ColumnChunk, def record.Column, values
 		e.page = appendInt64s(e.page, values)
 		return format.Plain
 	}
-	setBounds(chunk, values)
 	e.encoded = must(new(delta.BinaryPackedEncoding).EncodeInt64(e.encoded, values))
 	e.page = append(e.page, e.encoded...)
 	return format.DeltaBinaryPacked
+}
+
+// gatherNear is gatherDistinct without hashing, for values that lie within limit of each other.
+func (e *encoder) gatherNear(values []int64, least, most int64, limit int) bool {
+	if uint64(most-least) >= uint64(limit) {
+		return false
+	}
+	e.table = append(e.table[:0], make([]int32, most-least+1)...)
+	e.ids = slices.Grow(e.ids[:0], len(values))[:len(values)]
+	table, ids, distinct := e.table, e.ids, e.distinct[:0]
+	for i, v := range values {
+		if table[v-least] == 0 {
+			distinct = append(distinct, v)
+			table[v-least] = int32(len(distinct))
+		}
+		ids[i] = table[v-least] - 1
+	}
+	e.distinct = distinct
+	return true
 }
 
 // gatherDistinct fills e.distinct and e.ids, unless there are more than limit distinct values.
@@ -164,10 +179,7 @@ func (e *encoder) gatherDistinct(values []int64, limit int) bool {
 	return true
 }
 
-func (e *encoder) setNumberDictionary(chunk *pb.ColumnChunk, t record.Type, values []int64) {
-	if t != record.Float {
-		setBounds(chunk, values)
-	}
+func (e *encoder) setNumberDictionary(chunk *pb.ColumnChunk, values []int64) {
 	e.encoded = appendInt64s(e.encoded[:0], values)
 	e.setDictionary(chunk, e.encoded, len(values))
 }
@@ -192,12 +204,12 @@ func (e *encoder) seal(chunk *pb.ColumnChunk, body []byte, header *format.PageHe
 	return slices.Concat(head, e.compressed)
 }
 
-func setBounds(chunk *pb.ColumnChunk, values []int64) {
-	least, most := values[0], values[0]
+func bounds(values []int64) (least, most int64) {
+	least, most = values[0], values[0]
 	for _, v := range values {
 		least, most = min(least, v), max(most, v)
 	}
-	chunk.Min, chunk.Max = &least, &most
+	return least, most
 }
 
 func appendInt64s(dst []byte, values []int64) []byte {

@@ -35,7 +35,9 @@ func MapInts(group *pb.RowGroup, col record.Col, to []int64) error {
 	e, _ := dictionaryEncoders.Get().(*encoder)
 	defer dictionaryEncoders.Put(e)
 	size := chunk.GetUncompressedSize()
-	e.setNumberDictionary(chunk, record.Int, values)
+	least, most := bounds(values)
+	chunk.Min, chunk.Max = &least, &most
+	e.setNumberDictionary(chunk, values)
 	chunk.UncompressedSize = size // The same number of values takes the same room.
 	return nil
 }

@@ -36,6 +36,9 @@ func (c *Chain) Bind(row *record.Row) *Stage {
 	return stage
 }
 
+// Empty reports whether there are no filters.
+func (s *Stage) Empty() bool { return len(s.steps) == 0 }
+
 // Apply runs the filters on the row's record, and reports whether it is kept.
 func (s *Stage) Apply() bool {
 	for i := range s.steps {

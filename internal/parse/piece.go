@@ -36,6 +36,7 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.kept = w.kept[:0]
 	w.records.Borrow(text)
 	defer w.records.Borrow(nil)
 	if line := firstInvalidLine(text); line >= 0 {
@@ -51,6 +52,7 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 		}
 		r.reject(&scanner.Entry, cause)
 	}
+	r.fillOrigin()
 	t := r.tally
 	if lines := t.GetRecords() + t.GetContinued() + t.GetRejected() + t.GetFiltered() + t.GetIgnored(); lines != piece.GetLines() {
 		return nil, fmt.Errorf("it has %d lines and says it has %d", lines, piece.GetLines())
@@ -98,25 +100,42 @@ func (r *pieceReader) read(scanner *format.Scanner) {
 }
 
 func (r *pieceReader) keep(entry *format.Entry) {
-	row, piece, line := r.row, r.piece, r.piece.FirstLine+int64(entry.Line)
-	row.SetText(record.Source, piece.Source)
-	row.SetInt(record.Line, line)
-	row.SetText(record.Format, r.formatName)
-	if piece.DefaultTime && !row.Has(record.At) {
-		row.SetInt(record.At, piece.Written)
-	}
-	if r.filters.Apply() {
-		row.SetInt(record.Stream, piece.Stream)
-		row.SetInt(record.Seq, piece.FirstSeq+int64(entry.Line))
-		if row.Has(record.Message) && !r.program.plan.SkipShapes {
-			row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
-		}
-		r.records.Append(row)
-		r.tally.Records++
-	} else {
-		r.tally.Filtered++
-	}
+	row := r.row
 	r.tally.Continued += int64(entry.Lines - 1)
+	if r.piece.DefaultTime && !row.Has(record.At) {
+		row.SetInt(record.At, r.piece.Written)
+	}
+	if !r.filters.Empty() && !r.passesFilters(entry) {
+		r.tally.Filtered++
+		return
+	}
+	if row.Has(record.Message) && !r.program.plan.SkipShapes {
+		row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
+	}
+	r.records.Append(row)
+	r.kept = append(r.kept, int32(entry.Line))
+}
+
+// passesFilters shows the filters where the record comes from, which they can read but not change.
+func (r *pieceReader) passesFilters(entry *format.Entry) bool {
+	r.row.SetText(record.Source, r.piece.Source)
+	r.row.SetInt(record.Line, r.piece.FirstLine+int64(entry.Line))
+	r.row.SetText(record.Format, r.formatName)
+	passes := r.filters.Apply()
+	r.row.Clear(record.Source)
+	r.row.Clear(record.Line)
+	r.row.Clear(record.Format)
+	return passes
+}
+
+// fillOrigin says where the piece's records come from, for all of them at once.
+func (r *pieceReader) fillOrigin() {
+	r.records.FillText(record.Source, r.piece.Source)
+	r.records.FillText(record.Format, r.formatName)
+	r.records.FillInt(record.Stream, r.piece.Stream)
+	r.records.FillInts(record.Line, r.piece.FirstLine, r.kept)
+	r.records.FillInts(record.Seq, r.piece.FirstSeq, r.kept)
+	r.tally.Records = int64(len(r.kept))
 }
 
 func (r *pieceReader) reject(entry *format.Entry, reason error) {

@@ -22,6 +22,7 @@ type Worker struct {
 	filters *filter.Stage
 
 	records   columnar.Batch
+	kept      []int32 // the line of each record in the present piece
 	rejects   columnar.Batch
 	rejectRow *record.Row
 	words     index.Builder
