@@ -20,6 +20,7 @@ type clock struct {
 	dateText []byte
 	date     date
 	day      day
+	hour     knownHour
 	places   map[string]*time.Location
 
 	seen sightings
@@ -52,18 +53,36 @@ func newUTCClock(env *env) *clock {
 
 // leading reads the date and time that begin text. The length is 0 if there are none.
 func (c *clock) leading(text []byte) (micros int64, length int) {
+	if micros, length = c.hour.read(text); length > 0 {
+		c.seen.text = text[:length]
+		return micros, length
+	}
 	var s stamp
 	if length = c.scan(text, &s); length == 0 {
 		return 0, 0
 	}
-	return c.resolve(&s, text[:length]), length
+	return c.resolveLeading(&s, text, length), length
+}
+
+// resolveLeading is resolve for a stamp that scan has just found at the start of text.
+func (c *clock) resolveLeading(s *stamp, text []byte, length int) int64 {
+	dated := s.year != 0
+	micros := c.resolve(s, text[:length])
+	if dated && s.zoned && bytes.HasPrefix(text, c.dateText) {
+		c.hour.learn(s, text, len(c.dateText), length, micros)
+	}
+	return micros
 }
 
 // whole reads text that is nothing but a date and time, a date, or an epoch in any unit.
 func (c *clock) whole(text []byte) (micros int64, ok bool) {
+	if micros, length := c.hour.read(text); length > 0 && length == len(text) {
+		c.seen.text = text
+		return micros, true
+	}
 	var s stamp
 	if length := c.scan(text, &s); length > 0 && length == len(text) {
-		return c.resolve(&s, text), true
+		return c.resolveLeading(&s, text, length), true
 	}
 	if micros, ok = epochMicros(text); ok {
 		return micros, true

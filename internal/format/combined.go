@@ -34,6 +34,7 @@ func (p combinedParser) typical() bool { return p.quotedTail }
 type accessParser struct {
 	row                     *record.Row
 	clock                   *clock
+	marks                   *marks
 	ident, serverPort, peer record.Slot
 	trailing                []record.Slot
 	named                   slotsByName
@@ -43,7 +44,7 @@ type accessParser struct {
 func newAccessParser(env *env) *accessParser {
 	schema := env.row.Schema()
 	return &accessParser{
-		row: env.row, clock: newClock(env),
+		row: env.row, clock: newClock(env), marks: env.marks,
 		ident: schema.Slot("ident"), serverPort: schema.Slot("server_port"), peer: schema.Slot("peer_ip"),
 	}
 }
@@ -57,6 +58,12 @@ var (
 
 func (p *accessParser) parse(line []byte) error {
 	row := p.row
+	if p.marks.covers(line) && p.marks.plain {
+		if p.parseUsual(line) {
+			return nil
+		}
+		row.Reset()
+	}
 	who, rest, ok := p.time(line)
 	if !ok {
 		return errNoAccessTime
@@ -82,13 +89,20 @@ func (p *accessParser) parse(line []byte) error {
 	} else {
 		setRequest(row, request, request)
 	}
-	if client := len(who) - len(" - - "); client > 0 && string(who[client:]) == " - - " && bytes.IndexByte(who, ' ') == client {
-		setClients(row, who[:client])
-	} else if !p.who(trimSpaces(who)) {
+	if !p.client(who) {
 		return errNoClient
 	}
-	p.tail(tail, escapes)
+	p.tail(tail, escapes, 0)
 	return nil
+}
+
+// client reads all that comes before the time.
+func (p *accessParser) client(who []byte) bool {
+	if client := len(who) - len(" - - "); client > 0 && string(who[client:]) == " - - " && bytes.IndexByte(who, ' ') == client {
+		setClients(p.row, who[:client])
+		return true
+	}
+	return p.who(trimSpaces(who))
 }
 
 // time finds the bracketed time, and returns what lies before and after it. A user name, which
@@ -104,7 +118,7 @@ func (p *accessParser) time(line []byte) (before, after []byte, ok bool) {
 		if length := p.clock.scan(line[from:], &s); length > 0 {
 			before, after, ok = line[:from-1], line[from+length:], true
 			if hasPrefix(after, `] "`) {
-				p.row.SetInt(record.At, p.clock.resolve(&s, line[from:from+length]))
+				p.row.SetInt(record.At, p.clock.resolveLeading(&s, line[from:], length))
 				return before, after, true
 			}
 		}
@@ -195,14 +209,11 @@ func spacedCount(text []byte) (count int64, rest []byte, ok bool) {
 	if text[1] == '-' {
 		return -1, text[2:], true
 	}
-	end := 1
-	for ; end < len(text) && isDigit(text[end]); end++ {
-		count = count*10 + int64(text[end]-'0')
-	}
-	return count, text[end:], end > 1 && end < 20
+	count, digits := leadingNumber(text[1:])
+	return count, text[1+digits:], digits > 0 && digits < 19
 }
 
-// who reads all that comes before the time: [vhost] clients identity user.
+// who reads [vhost] clients identity user.
 func (p *accessParser) who(text []byte) bool {
 	row := p.row
 	first, rest := clientList(text)
@@ -279,10 +290,9 @@ func clientList(text []byte) (list, rest []byte) {
 	return text, nil
 }
 
-// tail reads what follows the size. The first two quoted fields are referrer and user agent.
-func (p *accessParser) tail(text []byte, escapes bool) {
-	row := p.row
-	quotedFields, others := 0, 0
+// tail reads what follows the size and that many quoted fields. The first two are referrer and user agent.
+func (p *accessParser) tail(text []byte, escapes bool, quotedFields int) {
+	row, others := p.row, 0
 	for text = trimLeadingSpaces(text); len(text) > 0; text = trimLeadingSpaces(text) {
 		var name, value []byte
 		if text[0] != '"' {

@@ -103,13 +103,15 @@ func timeProblem(layout timeLayout) string {
 
 // readTime reads the time that begins text, in the user's layout or else in any, and returns its length.
 func readTime(clock *clock, row *record.Row, layout timeLayout, text []byte) int {
-	var s stamp
-	var length int
-	if layout != "" {
-		length = layout.scan(text, &s)
-	} else if length = clock.scan(text, &s); length == 0 {
-		length = timeLayout("%s").scan(text, &s)
+	if layout == "" {
+		if micros, length := clock.leading(text); length > 0 {
+			row.SetInt(record.At, micros)
+			return length
+		}
+		layout = "%s"
 	}
+	var s stamp
+	length := layout.scan(text, &s)
 	if length > 0 {
 		row.SetInt(record.At, clock.resolve(&s, text[:length]))
 	}

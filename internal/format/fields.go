@@ -2,8 +2,10 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"math/bits"
 	"net/netip"
 	"unicode"
 	"unicode/utf8"
@@ -47,6 +49,37 @@ func parseInt(text []byte) (n int64, ok bool) {
 		return -int64(u), true
 	}
 	return int64(u), true
+}
+
+// leadingNumber reads the digits that begin text. The number overflows if there are more than 18.
+func leadingNumber(text []byte) (n int64, digits int) {
+	if len(text) >= 8 { // Without a branch for each digit, whose number is hard to predict.
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64(text) ^ '0'*ones
+		if others := ((word + (0x80-10)*ones) | word) & (0x80 * ones); others != 0 {
+			digits = bits.TrailingZeros64(others) / 8
+			word = word << ((56 - 8*digits) & 63) << 8
+			word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+			word = (word*100 + word>>16) & 0x0000ffff0000ffff
+			return int64(uint32(word*10000 + word>>32)), digits
+		}
+	}
+	for ; digits < len(text) && isDigit(text[digits]); digits++ {
+		n = n*10 + int64(text[digits]-'0')
+	}
+	return n, digits
+}
+
+// beginsWith is bytes.HasPrefix, without a call for the lengths that keys have.
+func beginsWith(text, prefix []byte) bool {
+	size, le := len(prefix), binary.LittleEndian
+	if len(text) < size {
+		return false
+	}
+	if size < 8 || size > 16 {
+		return string(text[:size]) == string(prefix)
+	}
+	return le.Uint64(text) == le.Uint64(prefix) && le.Uint64(text[size-8:]) == le.Uint64(prefix[size-8:])
 }
 
 // cutByte is bytes.Cut for one byte, and inlines.

@@ -44,6 +44,7 @@ type env struct {
 	zone    *time.Location
 	row     *record.Row
 	clock   *clock // set by newClock
+	marks   *marks // nil but in a Scanner
 
 	maxEntryBytes int
 	layout        timeLayout // the user's, for a format that fixes none

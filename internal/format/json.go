@@ -25,15 +25,33 @@ func jsonFormat() *Format {
 
 type jsonParser struct {
 	jsonScanner
-	fields *namedFields
+	fields  *namedFields
+	lines   *marks
+	outline outline
+	// outlining says that the outline is being taken from this line.
+	outlining bool
 }
 
 func newJSONParser(env *env) *jsonParser {
-	return &jsonParser{jsonScanner{row: env.row}, newNamedFields(env)}
+	return &jsonParser{jsonScanner: jsonScanner{row: env.row}, fields: newNamedFields(env), lines: env.marks}
 }
 
 func (p *jsonParser) parse(entry []byte) error {
-	p.text = entry
+	if p.text, p.marks = entry, nil; p.lines.covers(entry) {
+		p.marks = p.lines
+	}
+	if p.byOutline() {
+		return nil
+	}
+	p.outlining = entry[0] == '{' && p.outline.missed()
+	err := p.byNames(entry)
+	if err == nil && p.outlining {
+		p.outline.complete(entry, p.fields)
+	}
+	return err
+}
+
+func (p *jsonParser) byNames(entry []byte) error {
 	root := p.fields.begin()
 	c, i := p.token(0)
 	if c != '{' {
@@ -77,6 +95,7 @@ func (p *jsonParser) object(parent *namedField, i, depth int) int {
 	if c, end := p.token(i + 1); c == '}' {
 		if depth > 1 {
 			p.fields.put(parent, &record.Value{Type: record.JSON, Text: p.text[i : end+1]})
+			p.outlining = false
 		}
 		return end + 1
 	}
@@ -84,7 +103,7 @@ func (p *jsonParser) object(parent *namedField, i, depth int) int {
 	for link := &parent.first; ; {
 		i++
 		f := *link
-		if f != nil && f.leads(p.text[i:]) {
+		if f != nil && beginsWith(p.text[i:], f.lead) {
 			i += len(f.lead)
 		} else if f, i = p.unforeseenKey(parent, i); i == broken {
 			return broken
@@ -93,8 +112,8 @@ func (p *jsonParser) object(parent *namedField, i, depth int) int {
 		}
 		link = &f.next
 
-		var c byte
-		switch c, i = p.token(i); {
+		c, start := p.token(i)
+		switch i = start; {
 		case c == '"':
 			v.Type = record.Text
 			v.Text, i = p.string(i)
@@ -106,7 +125,9 @@ func (p *jsonParser) object(parent *namedField, i, depth int) int {
 		if i == broken {
 			return broken
 		}
-		p.fields.put(f, &v)
+		if p.fields.put(f, &v); p.outlining && v.Type != record.Null {
+			p.outline.note(f, p.text, start, i, depth)
+		}
 
 		if c, i = p.token(i); c == '}' {
 			return i + 1

@@ -21,7 +21,9 @@ const maxJSONDepth = 128
 type jsonScanner struct {
 	row  *record.Row // holds strings whose escapes were undone
 	text []byte
-	err  error // why the last offset was broken
+	// marks is nil unless they cover text.
+	marks *marks
+	err   error // why the last offset was broken
 }
 
 const broken = -1
@@ -159,9 +161,16 @@ func plainEnd(text []byte, i int) int {
 	return i
 }
 
+func (s *jsonScanner) plainEnd(i int) int {
+	if s.marks != nil {
+		return s.marks.stop(i)
+	}
+	return plainEnd(s.text, i)
+}
+
 // string reads the string whose opening quote is at i.
 func (s *jsonScanner) string(i int) ([]byte, int) {
-	end := plainEnd(s.text, i+1)
+	end := s.plainEnd(i + 1)
 	if end < len(s.text) && s.text[end] == '"' {
 		return s.text[i+1 : end], end + 1
 	}
@@ -171,7 +180,7 @@ func (s *jsonScanner) string(i int) ([]byte, int) {
 func (s *jsonScanner) escapedString(start, end int) ([]byte, int) {
 	text := s.text
 	for end < len(text) && text[end] == '\\' {
-		end = plainEnd(text, min(end+2, len(text)))
+		end = s.plainEnd(min(end+2, len(text)))
 	}
 	switch {
 	case end == len(text):
@@ -227,10 +236,8 @@ func (s *jsonScanner) number(start int, v *record.Value) int {
 	if first < len(text) && text[first] == '-' {
 		first++
 	}
-	i, n := first, int64(0)
-	for ; i < len(text) && text[i]-'0' <= 9; i++ {
-		n = n*10 + int64(text[i]-'0')
-	}
+	n, digits := leadingNumber(text[first:])
+	i := first + digits
 	if i == first || text[first] == '0' && i > first+1 {
 		return s.expected(start, "a value")
 	}

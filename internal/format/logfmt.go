@@ -37,7 +37,7 @@ func (p *logfmtParser) parse(entry []byte) error {
 	pairs, words := 0, 0
 	for link, rest := &root.first, trimSpaces(entry); len(rest) > 0; rest = trimLeadingSpaces(rest) {
 		f := *link
-		if f == nil || !f.leads(rest) {
+		if f == nil || !beginsWith(rest, f.lead) {
 			length := logfmtKeyLength(rest)
 			paired := length < len(rest) && rest[length] == '='
 			switch {

@@ -25,15 +25,14 @@ type namedField struct {
 	lead        []byte
 }
 
-func (f *namedField) leads(text []byte) bool {
-	return len(text) >= len(f.lead) && string(text[:len(f.lead)]) == string(f.lead)
-}
+func (f *namedField) isKnown() bool { return f.usual != nil || f.inDialect != nil }
 
 // claim is a well-known field's bid for a standard column.
 type claim struct {
 	field   *namedField
 	meaning *meaning
 	value   record.Value
+	arrival int // its place among the entry's claims
 }
 
 // namedFields stores the fields of a format that names them itself. For each entry, call begin,
@@ -98,13 +97,13 @@ func (n *namedFields) put(f *namedField, v *record.Value) {
 	n.dialects |= f.signOf
 	switch {
 	case v.Type == record.Null:
-	case f.usual == nil && f.inDialect == nil:
+	case !f.isKnown():
 		n.row.Put(f.slot, *v)
 	default:
 		// Member by member: copying a whole value that was just written in parts stalls the processor.
 		n.claims = append(n.claims, claim{})
 		c := &n.claims[len(n.claims)-1]
-		c.field, c.meaning = f, f.usual
+		c.field, c.meaning, c.arrival = f, f.usual, len(n.claims)-1
 		c.value.Type, c.value.Num, c.value.Text = v.Type, v.Num, v.Text
 	}
 }
@@ -131,9 +130,24 @@ func (n *namedFields) finish() {
 	if contested != 0 {
 		slices.SortStableFunc(n.claims, func(a, b claim) int { return cmp.Compare(a.rank(), b.rank()) })
 	}
-	for i := range n.claims {
-		if c := &n.claims[i]; c.meaning == nil || !n.grant(c) || c.meaning.copied {
-			n.row.Put(c.field.slot, c.value)
+	n.store(n.claims)
+}
+
+// store fills the row from claims that are in order of rank.
+func (n *namedFields) store(claims []claim) {
+	row := n.row
+	for i := range claims {
+		c := &claims[i]
+		switch m, v := c.meaning, &c.value; {
+		case m == nil:
+			row.Put(c.field.slot, *v)
+		// The next two are grant, for the commonest claims.
+		case m.reading == asText && v.Type == record.Text && len(v.Text) > 1 && !m.copied && !row.Has(m.col):
+			row.SetText(m.col, v.Text)
+		case m.reading == asCount && v.Type == record.Int && len(v.Text) > 0 && !m.copied && !row.Has(m.col):
+			row.SetInt(m.col, v.Num)
+		case !n.grant(c) || m.copied:
+			row.Put(c.field.slot, *v)
 		}
 	}
 	if n.dialects&postgres != 0 && n.row.Has(record.Message) && !n.row.Has(record.DurationMS) {

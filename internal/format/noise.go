@@ -11,17 +11,6 @@ func hasNoise(text []byte) bool {
 	return bytes.IndexByte(text, escape) >= 0 || bytes.IndexByte(text, 0) >= 0
 }
 
-// noiseWindow is how far a Scanner looks ahead for noise at a time: enough to make the search
-// nearly free, and little enough that the text is still in the cache when it is parsed.
-const noiseWindow = 16 << 10
-
-// quietLength returns how many bytes at the start of text hold no NUL or escape, up to the window.
-func quietLength(text []byte) int {
-	text, _, _ = cutByte(text[:min(len(text), noiseWindow)], escape)
-	text, _, _ = cutByte(text, 0)
-	return len(text)
-}
-
 // withoutNoise returns an entry as its parser gets it: itself, or a copy in *room.
 func withoutNoise(room *[]byte, entry []byte) []byte {
 	if !hasNoise(entry) && !bytes.Contains(entry, []byte("\r\n")) {

@@ -26,7 +26,7 @@ func TestNoiseChangesNoRecord(t *testing.T) {
 
 func TestNoiseIsFoundAtEveryDistance(t *testing.T) {
 	set := setIn(t, "UTC")
-	for padding := noiseWindow - 8; padding < noiseWindow+4; padding++ {
+	for padding := markWindow - 8; padding < markWindow+4; padding++ {
 		clean := append(bytes.Repeat([]byte("1234567\n"), padding/8), "1234567"[:padding%8]...)
 		sameLines(t, "lines", readAs(t, set, "lines", append(clean, "a\x1b[0mb\nc\x00\n"...)), readAs(t, set, "lines", append(clean, "ab\nc\n"...)))
 	}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"time"
 
@@ -169,6 +170,10 @@ func setSeverity(row *record.Row, text []byte) bool {
 
 // setClientAndPort reads an address, an address and port, or a list of addresses.
 func setClientAndPort(row *record.Row, portSlot record.Slot, text []byte) bool {
+	if isShortAndBare(text) {
+		row.SetText(record.ClientIP, text)
+		return true
+	}
 	if bytes.IndexByte(text, ',') >= 0 {
 		free := !row.Has(record.ForwardedFor)
 		if free {
@@ -182,6 +187,16 @@ func setClientAndPort(row *record.Row, portSlot record.Slot, text []byte) bool {
 		row.Put(portSlot, record.Guess(port))
 	}
 	return true
+}
+
+// isShortAndBare holds for text of the length of most IPv4 addresses that has no comma and no colon.
+func isShortAndBare(text []byte) bool {
+	if len(text) < 8 || len(text) > 16 {
+		return false
+	}
+	const ones = 0x0101010101010101
+	either := func(word uint64) uint64 { return ((word ^ ','*ones) - ones) | ((word ^ ':'*ones) - ones) }
+	return (either(binary.LittleEndian.Uint64(text))|either(binary.LittleEndian.Uint64(text[len(text)-8:])))&(0x80*ones) == 0
 }
 
 // addTarget fills path and query from a target, or from a whole URL if that may be one. It reports

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/gangsaw/gangsaw/internal/record"
 )
@@ -40,7 +41,8 @@ type Scanner struct {
 	lines    *lineGrouper
 	splitter splitter
 	env      *env
-	quiet    int // how much of rest is known to hold no NUL or escape
+	marks    marks
+	invalid  bool // some entry outside the windows of marks was not UTF-8
 	cleaned  []byte
 	rest     []byte
 	line     int
@@ -50,11 +52,14 @@ type Scanner struct {
 
 // NewScanner prepares to read text, which begins with an entry and ends with one.
 func (s *Set) NewScanner(context Context, text []byte, row *record.Row) (*Scanner, error) {
-	p, env, err := s.newParser(&context, row)
+	f, err := s.Find(context.Format)
 	if err != nil {
 		return nil, err
 	}
-	scanner := &Scanner{set: s, row: row, parser: p, env: env, rest: text}
+	scanner := &Scanner{set: s, row: row, env: s.newEnv(&context, row), rest: text}
+	scanner.env.marks = &scanner.marks
+	p := f.newParser(scanner.env)
+	scanner.parser = p
 	scanner.grouper, _ = p.(grouper)
 	scanner.lines = asLineGrouper(scanner.grouper)
 	if scanner.grouper != nil && scanner.lines == nil { // Only a lineGrouper sees through noise.
@@ -105,23 +110,30 @@ func (s *Scanner) Next() bool {
 // take moves the next entry from rest to Entry, and returns its length in the piece.
 func (s *Scanner) take() int {
 	e, rest := &s.Entry, s.rest
-	first := lineLength(rest)
+	first := s.marks.firstLine(rest)
+	if first == 0 {
+		first = lineLength(rest)
+	}
 	length, lines := first, 1
 	if s.grouper != nil && (s.lines == nil || !s.lines.endsAbove(rest[first:])) {
 		if length, _ = entryLength(s.grouper, rest); length > first {
 			lines = CountLines(rest[:length])
 		}
 	}
-	e.Line, e.Lines, e.Text = s.line, lines, trimLineEnd(rest[:length])
-	if s.quiet < length {
-		s.quiet = quietLength(rest)
+	e.Line, e.Lines, e.Text = s.line, lines, s.marks.line
+	s.rest, s.line = rest[length:], s.line+lines
+	if e.Text == nil || length != first {
+		e.Text = trimLineEnd(rest[:length])
+		s.invalid = s.invalid || !s.marks.holds(s.rest) && !utf8.Valid(e.Text)
+		if length <= s.set.maxEntryBytes {
+			e.Text = withoutNoise(&s.cleaned, e.Text)
+		}
 	}
-	if (s.quiet < length || lines > 1) && length <= s.set.maxEntryBytes {
-		e.Text = withoutNoise(&s.cleaned, e.Text)
-	}
-	s.rest, s.line, s.quiet = rest[length:], s.line+lines, s.quiet-length
 	return length
 }
+
+// SawInvalid reports, once all entries are read, whether the text holds bytes that are not UTF-8.
+func (s *Scanner) SawInvalid() bool { return s.invalid || s.marks.invalid }
 
 // TooLong is the reason for rejecting an entry over the limit.
 func (s *Set) TooLong() error {

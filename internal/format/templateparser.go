@@ -30,6 +30,8 @@ type templateStep struct {
 	quoted bool
 	// mayHoldItsEnd says that ownLength is worth asking.
 	mayHoldItsEnd bool
+	// marked says that storeToMark is worth asking.
+	marked bool
 	// afterBits is after as a number, if it fits one, and afterMask the bits that count.
 	afterBits, afterMask uint64
 	field                namedField
@@ -39,12 +41,13 @@ type templateParser struct {
 	*template
 	row   *record.Row
 	clock *clock
+	marks *marks
 	named *namedFields
 	steps []templateStep
 }
 
 func (t *template) newParser(env *env) parser {
-	p := &templateParser{template: t, row: env.row, clock: newClock(env), named: newNamedFields(env)}
+	p := &templateParser{template: t, row: env.row, clock: newClock(env), marks: env.marks, named: newNamedFields(env)}
 	before := t.lead
 	for _, f := range t.fields {
 		step := templateStep{templateField: f, field: *p.named.resolve(f.name)}
@@ -76,6 +79,8 @@ func (t *template) newParser(env *env) parser {
 			}
 		}
 		step.mayHoldItsEnd = step.action == storeRequest && strings.HasPrefix(f.after, " ") || step.action == storeClients && f.after == ":"
+		step.marked = !step.mayHoldItsEnd && step.action != storeTime && step.action != storeCount &&
+			(strings.HasPrefix(f.after, `"`) || strings.HasPrefix(f.after, " "))
 		p.steps = append(p.steps, step)
 	}
 	return p
@@ -86,10 +91,17 @@ func (p *templateParser) parse(line []byte) error {
 		return mismatch(line, 0, p.steps[0].written, fmt.Sprintf("the line does not begin with %q", p.lead))
 	}
 	row, at := p.row, len(p.lead)
-	escapes := !p.raw && bytes.IndexByte(line, '\\') >= 0
+	plain := p.marks.covers(line) && p.marks.plain
+	escapes := !plain && !p.raw && bytes.IndexByte(line, '\\') >= 0
 	for i := range p.steps {
 		step, rest := &p.steps[i], line[at:]
 		var end int
+		if plain && step.marked {
+			if end = p.storeToMark(step, line, at); end > 0 {
+				at = end + len(step.after)
+				continue
+			}
+		}
 		switch {
 		case len(rest) > 0 && rest[0] == '-' && step.action != storeRequest && step.after != "" && step.endsAt(rest, 1):
 			end = 1
@@ -125,16 +137,36 @@ func (p *templateParser) parse(line []byte) error {
 	return nil
 }
 
+// storeToMark stores a field of a plain line that simply runs to the next quote or space, and
+// returns its end. It returns 0 for any other.
+func (p *templateParser) storeToMark(step *templateStep, line []byte, at int) (end int) {
+	if step.after[0] == '"' {
+		end = p.marks.stop(at)
+	} else if end = p.marks.wordEnd(at); hasPrefix(line[end:], " : ") {
+		return 0
+	}
+	if end == at || !step.endsAt(line, end) {
+		return 0
+	}
+	switch value := line[at:end]; {
+	case step.action == storeRequest:
+		p.marks.setRequest(p.row, at, end)
+	case isDash(value):
+	case step.action == storeText, step.action == storeClients && step.after[0] == ' ':
+		p.row.SetText(step.col, value)
+	default:
+		p.store(step, value, false)
+	}
+	return end
+}
+
 func (s *templateStep) unended(line []byte, at int) error {
 	return mismatch(line, at, s.written, fmt.Sprintf("%q does not follow it", s.after))
 }
 
 // count reads the digits or the dash that begin text, and returns their length.
 func (p *templateParser) count(col record.Col, text []byte) (length int) {
-	var n int64
-	for ; length < min(len(text), 18) && isDigit(text[length]); length++ {
-		n = n*10 + int64(text[length]-'0')
-	}
+	n, length := leadingNumber(text[:min(len(text), 18)])
 	if length > 0 {
 		p.row.SetInt(col, n)
 	} else if hasPrefix(text, "-") {
@@ -225,7 +257,7 @@ func (p *templateParser) store(step *templateStep, written []byte, escapes bool)
 			setClients(row, value)
 		}
 	case step.action == storeByRule:
-		if c := (claim{&step.field, step.meaning, record.Guess(value)}); !p.named.grant(&c) || step.meaning.copied {
+		if c := (claim{field: &step.field, meaning: step.meaning, value: record.Guess(value)}); !p.named.grant(&c) || step.meaning.copied {
 			row.Put(step.field.slot, c.value)
 		}
 	default:

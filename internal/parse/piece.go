@@ -39,9 +39,6 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 	w.kept = w.kept[:0]
 	w.records.Borrow(text)
 	defer w.records.Borrow(nil)
-	if line := firstInvalidLine(text); line >= 0 {
-		r.tally.FirstInvalidLine = piece.GetFirstLine() + line
-	}
 	for failedAt := -1; ; failedAt = scanner.Entry.Line {
 		cause := recovering(func() { r.read(scanner) })
 		if cause == nil {
@@ -53,6 +50,9 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 		r.reject(&scanner.Entry, cause)
 	}
 	r.fillOrigin()
+	if scanner.SawInvalid() {
+		r.tally.FirstInvalidLine = piece.GetFirstLine() + firstInvalidLine(text)
+	}
 	t := r.tally
 	if lines := t.GetRecords() + t.GetContinued() + t.GetRejected() + t.GetFiltered() + t.GetIgnored(); lines != piece.GetLines() {
 		return nil, fmt.Errorf("it has %d lines and says it has %d", lines, piece.GetLines())
@@ -60,11 +60,8 @@ func (w *Worker) parsePiece(piece *pb.Piece, text []byte) (*pb.Tally, error) {
 	return t, nil
 }
 
-// firstInvalidLine counts the lines before the first that is not UTF-8, or returns -1.
+// firstInvalidLine counts the lines before the first that is not UTF-8.
 func firstInvalidLine(text []byte) (before int64) {
-	if utf8.Valid(text) {
-		return -1
-	}
 	for line := range bytes.Lines(text) {
 		if !utf8.Valid(line) {
 			break
