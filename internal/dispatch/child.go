@@ -150,6 +150,7 @@ func (c *child) start(stderr io.Writer) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	runInLongTurns(cmd.Process.Pid)
 	_, _ = fmt.Fprintln(lifeline, c.token) // If it has died already, the greeting fails.
 	return cmd, nil
 }

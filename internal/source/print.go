@@ -17,6 +17,8 @@ const (
 	exactLines = 16
 	// recentSpan is how far back from the end marks are kept beside the rungs.
 	recentSpan = 1 << 20
+	// sumBlock is what the second checksum still finds in the cache, and what CRC-32C takes in whole steps.
+	sumBlock = 4 * 4032
 )
 
 // mark is a checksum of all the text before an offset. The sum is CRC-32 beside CRC-32C: both are
@@ -27,8 +29,11 @@ type mark struct {
 }
 
 func (m mark) after(text []byte) mark {
-	high := crc32.Update(uint32(m.Sum>>32), crc32.IEEETable, text)
-	low := crc32.Update(uint32(m.Sum), crc32.MakeTable(crc32.Castagnoli), text)
+	high, low := uint32(m.Sum>>32), uint32(m.Sum)
+	for block := range slices.Chunk(text, sumBlock) {
+		high = crc32.Update(high, crc32.IEEETable, block)
+		low = crc32.Update(low, crc32.MakeTable(crc32.Castagnoli), block)
+	}
 	return mark{m.Offset + int64(len(text)), uint64(high)<<32 | uint64(low)}
 }
 
