@@ -21,8 +21,10 @@ func spanIn(text, value []byte) (s span, ok bool) {
 	if len(value) == 0 || start < 0 || start+shortSize > len(text) || &text[start] != &value[0] {
 		return 0, false
 	}
-	return span(start | len(value)<<32), true
+	return spanOf(start, len(value)), true
 }
+
+func spanOf(start, size int) span { return span(start | size<<32) }
 
 func placeOf(s span) (start, size int) { return int(uint32(s)), int(uint64(s) >> 32) }
 

@@ -18,8 +18,14 @@ func enriching(field string, columns record.Schema, describe func(text string) (
 			}
 			values, err := known.get(text, describe)
 			for i := range values {
-				if values[i].Type != record.Null {
-					replace(row, slots[i], values[i])
+				switch v, col := &values[i], slots[i].Own; {
+				case v.Type == record.Null:
+				case col == record.NoCol || len(row.Extras) > 0 || row.Schema()[col].Type != v.Type:
+					replace(row, slots[i], *v)
+				case v.Type.IsText():
+					row.SetText(col, v.Text)
+				default:
+					row.SetInt(col, v.Num)
 				}
 			}
 			return err

@@ -19,6 +19,7 @@ import (
 
 // expression is an expr-lang program over a record's fields.
 type expression struct {
+	tree    ast.Node
 	program *vm.Program
 	fields  []string
 }
@@ -62,7 +63,7 @@ func compileExpression(source string, checks ...expr.Option) (*expression, error
 		return nil, err
 	}
 	program, err := expr.Compile(source, append(common, expr.Patch(nullGuard{}))...)
-	return &expression{program: program, fields: fields.names}, err
+	return &expression{tree: tree.Node, program: program, fields: fields.names}, err
 }
 
 // fieldLister lists the fields that an expression reads.
@@ -167,8 +168,13 @@ func (e *expression) bind(row *record.Row) func() (record.Value, error) {
 }
 
 func (e *expression) bindCondition(row *record.Row) func() (bool, error) {
-	evaluate := e.bind(row)
+	simple, evaluate := bindSimple(e.tree, row), e.bind(row)
 	return func() (bool, error) {
+		if simple != nil {
+			if result := simple(); result != unsure {
+				return result == yes, nil
+			}
+		}
 		v, err := evaluate()
 		if err == nil && v.Type != record.Bool && v.Type != record.Null {
 			err = fmt.Errorf("the condition gives %s, not true or false", v.Type)
