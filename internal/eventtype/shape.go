@@ -23,6 +23,7 @@ type Shaper struct {
 	shapes  [][]byte
 	shape   []byte
 	window  window
+	last    int // the number of the message before
 }
 
 // Add returns the position of the message's shape in Finish's list. It does not keep the message,
@@ -33,6 +34,9 @@ func (s *Shaper) Add(message []byte) int {
 		w = &s.window
 	}
 	s.shape = appendShape(s.shape[:0], message, w)
+	if s.last < len(s.shapes) && string(s.shapes[s.last]) == string(s.shape) {
+		return s.last
+	}
 	number, known := s.numbers[string(s.shape)]
 	if !known {
 		if s.numbers == nil {
@@ -43,6 +47,7 @@ func (s *Shaper) Add(message []byte) int {
 		s.numbers[record.View(shape)] = number
 		s.shapes = append(s.shapes, shape)
 	}
+	s.last = number
 	return number
 }
 

@@ -7,7 +7,8 @@ const windowSize = 64
 // window lets the shaper pass over plain words and punctuation without reading them, and finds the
 // end of an atom without a loop. It is only a short cut: a shape is the same without it.
 type window struct {
-	text       [maxMessage + windowSize]byte // the line, with room to read past its end
+	text       []byte                        // the line, with room to read past its end
+	spare      [maxMessage + windowSize]byte // for a line that has no such room
 	size       int                           // of the line
 	base, end  int                           // the whole atoms that the masks cover
 	separators uint64
@@ -41,7 +42,11 @@ var byteSets = func() (sets [setCount][16]byte) {
 }()
 
 func (w *window) reset(line []byte) {
-	w.size, w.base, w.end = copy(w.text[:], line), 0, 0
+	w.text, w.size, w.base, w.end = line[:cap(line)], len(line), 0, 0
+	if cap(line)-len(line) < windowSize {
+		w.text = w.spare[:]
+		copy(w.text, line)
+	}
 }
 
 // next returns the next notable atom or blank from at on. Where end is not past start, the caller

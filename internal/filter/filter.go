@@ -76,6 +76,8 @@ type step struct {
 	reads []string
 	// columns are what it is known to add.
 	columns record.Schema
+	// enrichment, if set, is all that it does.
+	enrichment *enrichment
 	// conceal, if set, is what the step does to text. It runs on rejects too, and on a record for
 	// which its condition failed, since neither may leak what the step is there to hide.
 	conceal func(text []byte) []byte

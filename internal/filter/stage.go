@@ -14,6 +14,11 @@ type Stage struct {
 	row      *record.Row
 	steps    []boundStep
 	failures []*pb.FilterFailure
+
+	// Apply runs the first eager steps, and leaves the others to Finish.
+	eager    int
+	deferred []deferredStep
+	clashed  bool
 }
 
 type boundStep struct {
@@ -33,6 +38,7 @@ func (c *Chain) Bind(row *record.Row) *Stage {
 		}
 		stage.steps = append(stage.steps, bound)
 	}
+	stage.eager = len(stage.steps)
 	return stage
 }
 
@@ -41,10 +47,13 @@ func (s *Stage) Empty() bool { return len(s.steps) == 0 }
 
 // Apply runs the filters on the row's record, and reports whether it is kept.
 func (s *Stage) Apply() bool {
-	for i := range s.steps {
+	for i := range s.eager {
 		if !s.run(&s.steps[i]) {
 			return false
 		}
+	}
+	if len(s.row.Extras) > 0 {
+		s.checkExtras()
 	}
 	return true
 }

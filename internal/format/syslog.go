@@ -105,17 +105,17 @@ func (p *syslogParser) parse(entry []byte) error {
 
 // priority reads "<34>", if text begins so, and returns the rest.
 func (p *syslogParser) priority(text []byte) []byte {
-	c := cursor{text: text}
-	if !c.skip('<') {
+	if !hasPrefix(text, "<") {
 		return text
 	}
-	priority, digits := c.number(3)
-	if digits == 0 || priority > 191 || !c.skip('>') {
+	priority, digits := leadingNumber(text[1:])
+	c := cursor{text, 1 + digits}
+	if digits == 0 || digits > 3 || priority > 191 || !c.skip('>') {
 		return text
 	}
-	p.row.SetInt(record.Facility, int64(priority>>3))
-	p.row.SetInt(record.Severity, int64(priority&7))
-	levelOfNumber(int64(priority & 7)).set(p.row)
+	p.row.SetInt(record.Facility, priority>>3)
+	p.row.SetInt(record.Severity, priority&7)
+	levelOfNumber(priority & 7).set(p.row)
 	c.skipSpaces()
 	return text[c.at:]
 }

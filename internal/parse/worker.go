@@ -38,6 +38,7 @@ func (w *Worker) use(schema record.Schema) {
 	if w.row == nil || !slices.Equal(w.row.Schema(), schema) {
 		w.row = record.NewRow(schema)
 		w.filters = w.program.filters.Bind(w.row)
+		w.filters.DeferLast()
 	}
 }
 
@@ -63,6 +64,9 @@ func (w *Worker) Parse(chunk *pb.Chunk) (*pb.Result, error) {
 		}
 		result.Tallies = append(result.Tallies, tally)
 		text = text[piece.GetSize():]
+	}
+	if !w.filters.Finish(&w.records) {
+		return w.Parse(chunk)
 	}
 	result.Records, result.Rejects = w.records.Encode(), w.rejects.Encode()
 	result.Shapes, result.FilterFailures = w.shaper.Finish(), w.filters.TakeFailures()
