@@ -27,6 +27,9 @@ var decompressor = sync.OnceValue(func() *zstd.Decoder {
 	return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxPageSize)))
 })
 
+// pageRooms hold a page of ids or numbers of the usual size while it is decoded.
+var pageRooms = sync.Pool{New: func() any { return new(make([]byte, 0, 512<<10)) }}
+
 var errMalformed = errors.New("its page does not hold the values that it should")
 
 // Values is a decoded column chunk. Work on Texts or Nums is work on each distinct value once,
@@ -119,7 +122,13 @@ func DecodeColumn(def record.Column, chunk *pb.ColumnChunk, rows int) (Values, e
 }
 
 func decodeColumn(t record.Type, chunk *pb.ColumnChunk, rows int) (v Values, err error) {
-	page, err := openPage(chunk.GetDataPage())
+	var room []byte
+	if format.Encoding(chunk.GetEncoding()) != format.Plain { // Only then does nothing keep a view of the page.
+		pooled, _ := pageRooms.Get().(*[]byte)
+		defer pageRooms.Put(pooled)
+		room = *pooled
+	}
+	page, _, err := openPage(chunk.GetDataPage(), room)
 	if err != nil {
 		return v, err
 	}
@@ -132,17 +141,17 @@ func decodeColumn(t record.Type, chunk *pb.ColumnChunk, rows int) (v Values, err
 
 	switch format.Encoding(chunk.GetEncoding()) {
 	case format.RLEDictionary:
-		var dictionary []byte
-		if dictionary, err = openPage(chunk.GetDictionaryPage()); err != nil {
-			return v, err
+		dictionary, distinct, openErr := openPage(chunk.GetDictionaryPage(), nil)
+		if openErr != nil {
+			return v, openErr
 		}
-		v = decodePlain(t, dictionary)
+		v = decodePlain(t, dictionary, distinct)
 		v.IDs, err = new(rle.DictionaryEncoding).DecodeInt32(make([]int32, 0, rows), body)
 	case format.DeltaBinaryPacked:
-		v.Nums, err = new(delta.BinaryPackedEncoding).DecodeInt64(nil, body)
+		v.Nums, err = new(delta.BinaryPackedEncoding).DecodeInt64(make([]int64, 0, count), body)
 		v.IDs = ascending(count)
 	default:
-		v = decodePlain(t, body)
+		v = decodePlain(t, body, count)
 		v.IDs = ascending(count)
 	}
 	if err != nil {
@@ -157,10 +166,10 @@ func decodeColumn(t record.Type, chunk *pb.ColumnChunk, rows int) (v Values, err
 	return v, err
 }
 
-func decodePlain(t record.Type, plain []byte) (v Values) {
+func decodePlain(t record.Type, plain []byte, count int) (v Values) {
 	switch {
 	case t.IsText():
-		v.Texts = slices.Collect(plainTexts(plain))
+		v.Texts = slices.AppendSeq(make([][]byte, 0, min(max(count, 0), len(plain)/4)), plainTexts(plain))
 	case t == record.Bool:
 		for i := range 8 * len(plain) {
 			v.Nums = append(v.Nums, int64(plain[i/8]>>(i%8)&1))
@@ -204,19 +213,20 @@ func spread(ids []int32, encodedLevels []byte, rows int) ([]int32, error) {
 	return all, nil
 }
 
-// openPage returns a page's body, decompressed.
-func openPage(page []byte) ([]byte, error) {
+// openPage appends a page's body, decompressed, to room. Of a dictionary it also counts the values.
+func openPage(page, room []byte) (body []byte, distinct int, err error) {
 	var header format.PageHeader
 	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(bytes.NewReader(page))).Decode(&header); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	size := int(header.CompressedPageSize)
 	if size < 0 || size > len(page) {
-		return nil, errMalformed
+		return nil, 0, errMalformed
 	}
-	body := page[len(page)-size:]
+	body = page[len(page)-size:]
 	if header.CRC != 0 && header.CRC != int32(crc32.ChecksumIEEE(body)) {
-		return nil, errors.New("its page's checksum is wrong")
+		return nil, 0, errors.New("its page's checksum is wrong")
 	}
-	return decompressor().DecodeAll(body, nil)
+	body, err = decompressor().DecodeAll(body, room)
+	return body, int(header.DictionaryPageHeader.V.NumValues), err
 }

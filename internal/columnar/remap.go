@@ -18,11 +18,11 @@ func MapInts(group *pb.RowGroup, col record.Col, to []int64) error {
 		return nil
 	}
 	chunk := group.GetColumns()[col]
-	dictionary, err := openPage(chunk.GetDictionaryPage())
+	dictionary, distinct, err := openPage(chunk.GetDictionaryPage(), nil)
 	if err != nil {
 		return fmt.Errorf("reading the dictionary of event types: %w", err)
 	}
-	values := decodePlain(record.Int, dictionary).Nums
+	values := decodePlain(record.Int, dictionary, distinct).Nums
 	if len(values) == 0 {
 		return fmt.Errorf("reading the dictionary of event types: %w", errMalformed)
 	}

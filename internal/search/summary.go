@@ -100,7 +100,10 @@ func (z *summarizer) add(g *group, rows rowSet) {
 		if slices.Index(z.wants.Fields, field) < i || c == record.NoCol || g.schema()[c].Hidden() {
 			continue
 		}
-		g.column(c) // Decoding needs no lock.
+		if texts := g.column(c).Texts; texts != nil { // Decoding needs no lock.
+			t.addTexts(g.schema()[c].Type, texts, g.countDistinct(c, rows))
+			continue
+		}
 		t.Lock()
 		g.eachDistinct(c, rows, func(v record.Value, count int64) { t.add(v.Type, printed(v, &g.scratch.test), count) })
 		t.Unlock()
@@ -188,14 +191,26 @@ func (g *group) eachDistinct(c record.Col, rows rowSet, visit func(v record.Valu
 	if column.IDs == nil {
 		return
 	}
-	counts := make([]int32, 1+distinctCount(column)) // The first is NULL's.
-	for row, id := range column.IDs {
-		counts[id+1] += int32(rows[row/64] >> (row % 64) & 1)
-	}
 	typ := g.schema()[c].Type
-	for id, count := range counts[1:] {
+	for id, count := range g.countDistinct(c, rows) {
 		if count > 0 {
 			visit(distinct(typ, column, id), int64(count))
 		}
 	}
+}
+
+// countDistinct returns how often the rows have each of a column's distinct values.
+func (g *group) countDistinct(c record.Col, rows rowSet) []int32 {
+	column := g.column(c)
+	counts := make([]int32, 1+distinctCount(column)) // The first is NULL's.
+	if rows.count() == g.Rows {
+		for _, id := range column.IDs {
+			counts[id+1]++
+		}
+	} else {
+		for row := range rows.all() {
+			counts[column.IDs[row]+1]++
+		}
+	}
+	return counts[1:]
 }

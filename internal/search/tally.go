@@ -63,6 +63,7 @@ type tally struct {
 	texts          []byte
 	types          [record.JSON + 1]bool
 	count, inExtra int64
+	fetched        int64       // keeps the compiler from dropping the early reads of addTexts
 	sample         *hashSample // nil until something is forgotten
 }
 
@@ -81,9 +82,39 @@ func (t *tally) slot(hash xxh3.Uint128) *tallyEntry {
 }
 
 func (t *tally) add(typ record.Type, text []byte, count int64) {
+	t.addHashed(xxh3.Hash128Seed(text, t.seed), typ, text, count)
+}
+
+// addTexts adds a row group's distinct values, each with its count, and takes the lock for that. It has
+// the processor fetch many slots at once, since waiting for each in turn takes most of the time.
+func (t *tally) addTexts(typ record.Type, texts [][]byte, counts []int32) {
+	const atOnce = 64
+	var hashes [atOnce]xxh3.Uint128
+	t.Lock()
+	defer t.Unlock()
+	for some := range slices.Chunk(texts, atOnce) {
+		for i, text := range some {
+			if counts[i] > 0 {
+				hashes[i] = xxh3.Hash128Seed(text, t.seed)
+			}
+		}
+		slots, fetched := t.slots, int64(0)
+		for _, hash := range hashes[:len(some)] {
+			fetched += slots[hash.Lo&uint64(len(slots)-1)].count
+		}
+		t.fetched = fetched
+		for i, text := range some {
+			if counts[i] > 0 {
+				t.addHashed(hashes[i], typ, text, int64(counts[i]))
+			}
+		}
+		counts = counts[len(some):]
+	}
+}
+
+func (t *tally) addHashed(hash xxh3.Uint128, typ record.Type, text []byte, count int64) {
 	t.types[typ] = true
 	t.count += count
-	hash := xxh3.Hash128Seed(text, t.seed)
 	if slot := t.slot(hash); slot.count > 0 {
 		slot.count += count
 		return
@@ -109,6 +140,7 @@ func (t *tally) insert(hash xxh3.Uint128, typ record.Type, text []byte, count in
 func (t *tally) grow() {
 	old := t.slots
 	t.slots = make([]tallyEntry, 2*len(old))
+	clear(t.slots) // A fresh page that is read before it is written faults twice.
 	for _, entry := range old {
 		if entry.count > 0 {
 			*t.slot(entry.hash) = entry
