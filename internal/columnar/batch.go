@@ -175,7 +175,7 @@ func (b *Batch) Size() int {
 // Texts yields every distinct value of a text column at least once. The views expire at Reset.
 func (b *Batch) Texts(col record.Col) iter.Seq[[]byte] {
 	b.drain()
-	return plainTexts(b.columns[col].texts.plain)
+	return plainTexts(b.columns[col].texts.stored())
 }
 
 // Encode returns the rows as a row group that shares no memory with the batch, or nil for no rows.

@@ -33,7 +33,7 @@ func (b *Batch) Derive(from record.Col, to []record.Col, describe func(text []by
 		}
 		for id, values := range described {
 			if mapped[id] = (derived{}); len(values) > i && values[i].Type != record.Null {
-				mapped[id] = derived{target.stored(values[i]), 1}
+				mapped[id] = derived{target.enter(values[i]), 1}
 			}
 		}
 		target.follow(source, mapped, b.rows)
@@ -47,8 +47,8 @@ type derived struct {
 	present uint64
 }
 
-// stored returns a number as it is, and enters text in the dictionary.
-func (c *column) stored(v record.Value) int64 {
+// enter returns a number as it is, and of text its id in the dictionary.
+func (c *column) enter(v record.Value) int64 {
 	if !c.isText {
 		return v.Num
 	}

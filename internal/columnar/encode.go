@@ -39,11 +39,11 @@ func (e *encoder) encodeColumn(def record.Column, c *column, rows int) *pb.Colum
 	values := c.values()
 	chunk := &pb.ColumnChunk{Nulls: int64(rows - values)}
 	e.startPage(c, rows)
-	encoding := format.Plain
+	encoding, page := format.Plain, c.texts.pageInPlace(e.page)
 	switch {
-	case values == 0:
+	case values == 0, page != nil:
 	case c.isText && c.texts.isPlain():
-		e.page = append(e.page, c.texts.plain...)
+		e.page = append(e.page, c.texts.stored()...)
 	case c.isText:
 		encoding = format.RLEDictionary
 		e.setDictionary(chunk, c.texts.plain, c.texts.distinct())
@@ -53,8 +53,11 @@ func (e *encoder) encodeColumn(def record.Column, c *column, rows int) *pb.Colum
 	default:
 		encoding = e.appendNumbers(chunk, def, c.nums)
 	}
+	if page == nil {
+		page = e.page
+	}
 	chunk.Encoding = int32(encoding)
-	chunk.DataPage = e.seal(chunk, e.page, &format.PageHeader{
+	chunk.DataPage = e.seal(chunk, page, &format.PageHeader{
 		Type: format.DataPage,
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues: int32(rows), Encoding: encoding, Statistics: format.Statistics{NullCount: chunk.GetNulls()},

@@ -11,9 +11,12 @@ import (
 // distinct by then, a dictionary would only cost time.
 const trialValues = 4096
 
+// pageRoom lets the values of a column without NULLs become a page where they lie.
+const pageRoom = 16
+
 // textColumn gathers a column's values, as ids in a dictionary for as long as they repeat.
 type textColumn struct {
-	// Once the column is unique, the dictionary's plain holds each value, and ids is unused.
+	// Once the column is unique, the dictionary's plain holds pageRoom and then each value, and ids is unused.
 	dictionary
 	ids    []int32
 	unique bool
@@ -83,11 +86,29 @@ func (t *textColumn) dropDictionary() {
 	for _, id := range t.ids {
 		t.plain = appendPlain(t.plain, t.value(id))
 	}
-	t.plain = t.plain[:copy(t.plain, t.plain[size:])]
+	t.plain = t.plain[:copy(t.plain, t.plain[size-pageRoom:])]
 	t.unique, t.last = true, nil
 }
 
-// isPlain reports whether plain holds every value, in order.
+// stored returns each distinct value, or else each value, in Parquet's layout.
+func (t *textColumn) stored() []byte {
+	if t.unique {
+		return t.plain[pageRoom:]
+	}
+	return t.plain
+}
+
+// pageInPlace returns head followed by the values, or nil if there is no room for it before them.
+func (t *textColumn) pageInPlace(head []byte) []byte {
+	if !t.unique || len(head) > pageRoom {
+		return nil
+	}
+	page := t.plain[pageRoom-len(head):]
+	copy(page, head)
+	return page
+}
+
+// isPlain reports whether stored holds every value, in order.
 func (t *textColumn) isPlain() bool { return t.unique || t.count == t.distinct() }
 
 func appendPlain(dst, value []byte) []byte {

@@ -20,6 +20,9 @@ import (
 // coordinator then fit on two cores.
 const serverShare = 0.1
 
+// turn is how long a throttled server runs at a time. In shorter turns it works mostly with cold caches.
+const turn = 25 * time.Millisecond
+
 func freeAddress() string {
 	listener := must(new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0"))
 	check(listener.Close())
@@ -101,7 +104,7 @@ func throttle(pids []int) (release func()) {
 		running.Go(func() {
 			for used := processorTime(pid); ctx.Err() == nil; {
 				start := time.Now()
-				time.Sleep(5 * time.Millisecond)
+				time.Sleep(turn)
 				check(syscall.Kill(pid, syscall.SIGSTOP))
 				before := used
 				used = processorTime(pid)
