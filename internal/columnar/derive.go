@@ -19,11 +19,13 @@ func (b *Batch) Derive(from record.Col, to []record.Col, describe func(text []by
 	}
 	described := make([][]record.Value, source.texts.distinct())
 	for id := range described {
-		text, ok := source.texts.value(int32(id)), false
+		text := source.texts.value(int32(id))
+		values, ok := describe(text)
 		// A value that was repaired is not the one that the row held.
-		if described[id], ok = describe(text); !ok || bytes.Contains(text, []byte(string(utf8.RuneError))) {
+		if !ok || bytes.Contains(text, []byte(string(utf8.RuneError))) {
 			return false
 		}
+		described[id] = values
 	}
 	mapped := make([]derived, len(described))
 	for i, col := range to {

@@ -40,28 +40,40 @@ func closer(opener byte) byte {
 	}
 }
 
-func readWord(line []byte, at int) (w word) {
-	w.end = at
-	if at < len(line) && closer(line[at]) != 0 {
-		opener, closing, depth := line[at], closer(line[at]), 0
-		for i, c := range line[at:min(len(line), at+maxBracketed)] {
-			if c == opener {
-				depth++
-			} else if c == closing {
-				if depth--; depth == 0 {
-					w.text, w.bracketed, w.end = trimSpaces(line[at+1:at+i]), true, at+i+1
-					break
-				}
-			}
+// bracketedLength measures the brackets that begin text, with all that they enclose, or returns 0.
+func bracketedLength(text []byte) (length int) {
+	if len(text) == 0 || closer(text[0]) == 0 {
+		return 0
+	}
+	text = text[:min(len(text), maxBracketed)]
+	for depth := 0; ; {
+		inner := bytes.IndexByte(text[length:], closer(text[0]))
+		if inner < 0 {
+			return 0
+		}
+		depth += bytes.Count(text[length:length+inner], text[:1]) - 1
+		if length += inner + 1; depth == 0 {
+			return length
 		}
 	}
-	if !w.bracketed {
-		for ; w.end < len(line); w.end++ {
-			c := line[w.end]
-			if c == ' ' || c == '\t' || c == '|' || c == ',' || c == ']' && !insideTomcatName(line[at:w.end]) || c == ':' && !insideName(line, at, w.end) {
-				break
-			}
+}
+
+var mayEndWord = [256]bool{' ': true, '\t': true, '|': true, ',': true, ']': true, ':': true}
+
+func endOfWord(line []byte, start int) int {
+	for end := start; end < len(line); end++ {
+		if c := line[end]; mayEndWord[c] && (c != ']' || !insideTomcatName(line[start:end])) && (c != ':' || !insideName(line, start, end)) {
+			return end
 		}
+	}
+	return len(line)
+}
+
+func readWord(line []byte, at int) (w word) {
+	if length := bracketedLength(line[at:]); length > 0 {
+		w.text, w.bracketed, w.end = trimSpaces(line[at+1:at+length-1]), true, at+length
+	} else {
+		w.end = endOfWord(line, at)
 		w.text = line[at:w.end]
 	}
 	w.next = skipSeparators(line, w.end)
