@@ -17,6 +17,9 @@ func TestLimitsAdmitTheirEdgeAndRefuseWhatIsFarPastIt(t *testing.T) {
 	nested := func(opening, inner, closing string, depth int) string {
 		return strings.Repeat(opening, depth) + inner + strings.Repeat(closing, depth)
 	}
+	checking := func(profile string) func(n int) result {
+		return func(n int) result { return s.run("profile", "check", "-p", s.write("p.cfg", fmt.Sprintf(profile, n))) }
+	}
 	for _, limit := range []struct {
 		edge, far, status int
 		message           string
@@ -31,9 +34,18 @@ func TestLimitsAdmitTheirEdgeAndRefuseWhatIsFarPastIt(t *testing.T) {
 		{16 << 10, 100_000, 2, "16384", func(n int) result {
 			return s.run("parse", "app.log", inProcess, "--regex", "(?P<message>.*)"+strings.Repeat("$", n-15))
 		}},
-		{1024, 1 << 30, 2, "1024", func(n int) result {
-			return s.run("profile", "check", "-p", s.write("p.cfg", fmt.Sprintf("log.processing.distributed = { method = some_processors number_of_servers = %d }", n)))
+		{1024, 1 << 30, 2, "1024", checking("log.processing.distributed = { method = some_processors number_of_servers = %d }")},
+		{256 << 20, 1 << 40, 2, "max_entry_size", checking("log.processing.max_entry_size = %d")},
+		{64, 1, 2, "thread_data_block_size", checking("log.processing.thread_data_block_size = %d")},
+		{16 << 20, 1 << 40, 2, "max_message_size", checking("inputs.syslog.max_message_size = %d")},
+		{128 << 20, 1 << 40, 2, "max_body_size", checking("inputs.http.max_body_size = %d")},
+		{64 << 20, 1 << 40, 2, "batch_size", checking("outputs.a = { type = stdout batch_size = %d }")},
+		{1 << 10, 1, 2, "batch_size", checking("outputs.a = { type = stdout batch_size = %d }")},
+		{10_000, 1 << 30, 2, "max_values", checking("alerts.rules.a = { above = 1 by = host max_values = %d }")},
+		{100, 1_000_000, 2, "100 deep", func(n int) result {
+			return s.run("profile", "check", "-p", s.write("p.cfg", nested("a = {", "b = 1", "}", n-1)))
 		}},
+		{64 << 10, 120_000, 2, "64 KiB", func(n int) result { return s.run("search", strings.Repeat("a", n)) }},
 		{128, 100_000, 3, "128 levels", func(n int) result {
 			return s.run("parse", "--format=json", inProcess, s.write("deep.json", nested(`{"a":`, "1", "}", n)+"\n"))
 		}},
