@@ -22,7 +22,8 @@ type Batch struct {
 	Source string
 	// Format names the batch's format. If it is empty, it is detected from the batch.
 	Format string
-	// Context, if set, is the state of a format that was opened earlier, and stands in for Format.
+	// Context is how gangsaw's own inputs pass on a format that they have opened, in place of Format.
+	// Its encoding is private, so other programs leave it nil.
 	Context []byte
 	// Text is whole entries in UTF-8. Submit copies it.
 	Text []byte
