@@ -100,8 +100,8 @@ func Build(ctx context.Context, options Options) (Summary, error) {
 	return runOnce(ctx, options.withDefaults(), true)
 }
 
-// Update adds what is new in the sources, and creates the database if there is none. If it fails,
-// the next one goes on from its last commit.
+// Update adds what is new in the sources and in the files that they were rotated to, and creates the
+// database if there is none. If it fails, the next one goes on from its last commit.
 func Update(ctx context.Context, options Options) (Summary, error) {
 	return runOnce(ctx, options.withDefaults(), false)
 }
@@ -112,7 +112,7 @@ func runOnce(ctx context.Context, options Options, rebuild bool) (summary Summar
 	if err != nil {
 		return summary, err
 	}
-	listing, err := job.listSome(ctx)
+	listing, err := job.listSome(ctx, rebuild)
 	if err != nil {
 		// A database that cannot be used remembers no sources, and hides those that lie in it.
 		return summary, cmp.Or(store.Check(options.Settings.Database.Directory), err)
@@ -123,9 +123,12 @@ func runOnce(ctx context.Context, options Options, rebuild bool) (summary Summar
 	}
 	defer func() { err = errors.Join(err, db.close()) }()
 	if options.Wait {
-		if listing, err = job.list(ctx); err != nil {
+		if listing, err = job.list(ctx, rebuild); err != nil {
 			return summary, err
 		}
+	}
+	if !rebuild {
+		db.files.lastRun = db.lastRun()
 	}
 	if summary, err = db.update(ctx, listing, true); err != nil {
 		return summary, err

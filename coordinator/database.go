@@ -211,6 +211,15 @@ func (db *database) record(summary Summary) error {
 	return db.writer.Finish()
 }
 
+// lastRun returns a time by which the last recorded run had ended, or zero.
+func (db *database) lastRun() time.Time {
+	var run struct{ Finished time.Time }
+	if text, err := db.writer.Get(store.LastRunName); err != nil || json.Unmarshal(text, &run) != nil {
+		return time.Time{}
+	}
+	return run.Finished.Add(time.Second) // It is recorded in whole seconds.
+}
+
 // maintain applies retention and merges small segments.
 func (db *database) maintain(ctx context.Context) error {
 	if db.rebuild {

@@ -28,6 +28,8 @@ type fileReader struct {
 	pendingBytes int
 	// strangers are the Rotated files that have turned out to hold no known stream.
 	strangers map[source.Stamp]bool
+	// lastRun, if set, is when the run before ended. A stranger that is newer holds lines that were missed.
+	lastRun time.Time
 	// final says that no later run will come, so no entry is left pending.
 	final  bool
 	allNew bool
@@ -152,7 +154,7 @@ func (r *fileRun) visit(o opened) error {
 	case r.ctx.Err() != nil:
 		return context.Cause(r.ctx)
 	case o.file.Rotated && match.Stream == nil:
-		r.strangers[o.file.Stamp] = true
+		r.passStranger(o)
 		return nil
 	case o.err != nil:
 		r.problem(o.err)
@@ -178,6 +180,23 @@ func (r *fileRun) visit(o opened) error {
 		return nil
 	}
 	return r.readOn(o, match.Stream)
+}
+
+// passStranger leaves out a Rotated file that holds no known stream. Its log may have been empty at
+// the last run, or rotated twice since.
+func (r *fileRun) passStranger(o opened) {
+	r.strangers[o.file.Stamp] = true
+	log, rotated := source.RotatedLog(o.file.Path)
+	if !rotated || r.lastRun.IsZero() || !o.file.Written().After(r.lastRun) {
+		return
+	}
+	if o.err != nil {
+		r.problem(o.err)
+	} else if len(o.text.Head) > 0 {
+		r.warner.warn("were rotated unread", fmt.Sprintf(
+			"%s was written since the last run, but is left out: no source matches it, and it continues nothing that was read; name '%s*' as the source to take it in",
+			o.file.Path, log))
+	}
 }
 
 // passCopy notes a file that holds nothing new.

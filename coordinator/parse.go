@@ -37,7 +37,7 @@ func Parse(ctx context.Context, options Options, receiver Receiver) (Summary, er
 		return Summary{}, err
 	}
 	r.plan.SkipIndex = true
-	listing, err := r.listSome(ctx)
+	listing, err := r.listSome(ctx, true)
 	if err != nil {
 		return Summary{}, err
 	}

@@ -83,17 +83,21 @@ func (r *recipe) ownPaths() []string {
 	return own
 }
 
-func (r *recipe) list(ctx context.Context) (source.Listing, error) {
-	return source.List(ctx, r.Settings.Sources, r.ownPaths()...)
+// list finds the files of a run. One that starts afresh knows no stream, and so has no use for rotated files.
+func (r *recipe) list(ctx context.Context, afresh bool) (source.Listing, error) {
+	if afresh {
+		return source.List(ctx, r.Settings.Sources, r.ownPaths()...)
+	}
+	return new(source.Follower).List(ctx, r.Settings.Sources, r.ownPaths()...)
 }
 
 // listSome is list for a single run, which has nothing to do unless a file matches.
-func (r *recipe) listSome(ctx context.Context) (source.Listing, error) {
-	listing, err := r.list(ctx)
+func (r *recipe) listSome(ctx context.Context, afresh bool) (source.Listing, error) {
+	listing, err := r.list(ctx, afresh)
 	switch {
 	case err != nil:
 		return listing, err
-	case len(listing.Files)+len(listing.Unreadable) > 0:
+	case len(listing.Unreadable) > 0 || slices.ContainsFunc(listing.Files, func(f source.File) bool { return !f.Rotated }):
 		for _, pathname := range listing.Unmatched[:min(len(listing.Unmatched), maxWarnings)] {
 			r.Log.Warn(fmt.Sprintf("no file matches %s; the other sources are read", pathname))
 		}

@@ -116,7 +116,7 @@ func (s *Session) Maintain(ctx context.Context) error {
 // database. If it fails or ctx is cancelled, the session goes on with the old database.
 func (s *Session) Rebuild(ctx context.Context) (summary Summary, err error) {
 	err = s.with(ctx, everyone, func(ctx context.Context, db *database) error {
-		listing, err := db.listSome(ctx)
+		listing, err := db.listSome(ctx, true)
 		if err != nil {
 			return err
 		}

@@ -44,6 +44,52 @@ func TestRotationCases(t *testing.T) {
 	}
 }
 
+// request is a shell function that prints the request for /p/N.
+const request = `request() { echo "192.0.2.1 - - [10/Mar/2025:10:00:01 +0000] \"GET /p/$1 HTTP/1.1\" 200 5"; }; `
+
+func TestAnUpdateReadsOnInAFileThatWasRotatedOutOfTheSources(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ source, rotation string }{
+		"rename":       {"a.log", "mv a.log a.log.1"},
+		"glob":         {"*.log", "mv a.log a.log-20250301"},
+		"link":         {"links/b.log", "mv a.log a.log.1"},
+		"copytruncate": {"a.log", "cp a.log a.log.1; : >a.log"},
+		"compress":     {"a.log", "mv a.log a.log.2; gzip a.log.2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t)
+			s.shell(request + "request 99 >a.log.9; request 1 >a.log; mkdir links; ln -s ../a.log links/b.log")
+			s.load("update", inProcess, c.source)
+			s.shell(request + "request 2 >>a.log; " + c.rotation + "; request 3 >a.log")
+			s.load("update", inProcess, c.source)
+			s.numberedOnce(3)
+			s.shell(request + "request 4 >>a.log; mv a.log a.log.0; request 5 >a.log")
+			if r := s.ok("update", "--wait"); strings.Contains(r.stderr, "warning") {
+				t.Errorf("the update warned: %s", r.stderr)
+			}
+			s.wantNothingNew()
+			s.numberedOnce(5)
+		})
+	}
+}
+
+func TestAnUpdateTellsOfALogThatWasRotatedUnread(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("a.log", "")
+	s.load("update", inProcess, "a.log")
+	s.shell(request + "request 1 >>a.log; mv a.log a.log.1")
+	later := time.Now().Add(time.Minute)
+	must(t, os.Chtimes(s.path("a.log.1"), later, later))
+	s.run("update").wantStatus(2).wantStderr("no file matches")
+	s.shell(request + "request 2 >a.log")
+	s.ok("update").wantStderr("a.log.1 was written since the last run")
+	s.wantRows("select path from logs", "/p/2")
+	s.load("update", inProcess, "a.log*")
+	s.numberedOnce(2)
+}
+
 // modelLog is one log of the model test: requests, or entries with stack traces.
 type modelLog struct {
 	name string

@@ -10,6 +10,12 @@ import (
 // rotatedName takes a path apart into the live log's, a count or a date, and a codec's suffix.
 var rotatedName = regexp.MustCompile(`(?s)^(.*?)(?:\.(\d{1,4})|[._-](\d{4}-?\d\d-?\d\d[\d_T.-]*))?(\.(?:gz|zst|bz2|xz))?$`)
 
+// RotatedLog returns a.log for a path such as a.log.1 or a.log-20250301.gz, which ends in a count or a date.
+func RotatedLog(path string) (log string, ok bool) {
+	parts := rotatedName.FindStringSubmatch(path)
+	return parts[1], parts[2]+parts[3] != ""
+}
+
 // sortRotated brings each rotated set together where its first file stands, oldest first. Only
 // names decide, so the order is the same wherever the files are copied.
 func sortRotated(files []File) {

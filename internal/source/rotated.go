@@ -25,6 +25,9 @@ func (f *Follower) List(ctx context.Context, sources []settings.Source, leaveOut
 	}
 	names, matched := map[string]bool{}, len(l.Files)
 	for _, file := range l.Files {
+		if file.Pipe {
+			continue
+		}
 		names[filepath.Clean(file.Path)] = true
 		// A container's log is a link, and is rotated where that leads.
 		if _, err := os.Readlink(file.Path); err == nil {
