@@ -72,6 +72,9 @@ func rewriteSawmill(root *cobra.Command, args []string) ([]string, error) {
 		}
 		name, value, joined := strings.Cut(arg, "=")
 		prefix, sawmill := sawmillOption(name, takesTerms(first))
+		if !sawmill && lacksADash(root, first, name) {
+			return nil, oneDashError(first, name)
+		}
 		if !sawmill && isNegatedTerm(first, arg) || beginsWithComment(first, arg) {
 			rest = append(rest, " "+arg)
 			continue
@@ -102,6 +105,19 @@ func rewriteSawmill(root *cobra.Command, args []string) ([]string, error) {
 		}
 	}
 	return slices.Insert(rest, 0, action...), nil
+}
+
+// lacksADash reports whether name is a long flag of the command with one dash, such as -limit.
+func lacksADash(root *cobra.Command, command, name string) bool {
+	cmd, _, _ := root.Find([]string{command}) // What is no command gives root, whose flags all share.
+	return name == "-help" || cmd.Flag(name[1:]) != nil
+}
+
+func oneDashError(command, name string) error {
+	if takesTerms(command) {
+		return fault.Usagef("%s has one dash; write -%[1]s for the flag, or NOT %s to leave out the word", name, name[1:])
+	}
+	return fault.Usagef("%s has one dash; write -%[1]s", name)
 }
 
 // valuedFlags returns the spellings of all flags that take the next argument, which is then never rewritten.
