@@ -36,6 +36,7 @@ one from the profile, or a field, whose commonest values are then counted.`,
 	list := flags.Bool("list", false, "list the reports, and whether each fits the data")
 	limit := flags.Uint32("limit", rankingRows, "print at most `N` rows of a ranking; 0 prints all, as JSON and CSV do unless this is given")
 	step := flags.String("step", "", "the `LENGTH` of time that a row of traffic covers, such as 5m, 1h or 1d")
+	cmd.MarkFlagsMutuallyExclusive("list", "step")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *list {
 			return a.answer(cmd.Context(), listReports)
@@ -51,6 +52,9 @@ one from the profile, or a field, whose commonest values are then counted.`,
 		if *step != "" {
 			if request.Step, err = timerange.Duration(*step); err != nil {
 				return fault.Usagef("--step: %w", err)
+			}
+			if request.Step == 0 {
+				return fault.Usagef("--step: %s is no length of time; give one such as 5m, 1h or 1d", *step)
 			}
 		}
 		if request.Selection, err = selection(args); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
 
-const overviewName = "overview"
+const overviewName, trafficName = "overview", "traffic"
 
 // Entry names a report.
 type Entry struct {
@@ -32,7 +32,7 @@ type definition struct {
 func readyMade() []definition {
 	return []definition{
 		{overviewName, "Overview", "", (*job).overview},
-		{"traffic", "Traffic over time", "time", (*job).traffic},
+		{trafficName, "Traffic over time", "time", (*job).traffic},
 		{"pages", "Pages", "path", ranked("path")},
 		{"referrers", "Referrers", "referrer", ranked("referrer")},
 		{"clients", "Clients", "client_ip", ranked("client_ip")},
@@ -85,8 +85,12 @@ func (d Database) List() (entries []Entry, err error) {
 }
 
 // Run makes a report. The empty name is the overview, and a field's name gives its commonest values.
-// An unknown name is a usage error. A report that does not fit the data is empty, with a note.
+// An unknown name is a usage error, as is a step that would be ignored. A report that does not fit
+// the data is empty, with a note.
 func (d Database) Run(ctx context.Context, name string, request Request) (Result, error) {
+	if request.Step != 0 && !d.takesStep(name) {
+		return Result{}, fault.Usagef("only the ready-made report traffic takes --step; leave it out, or ask for that report")
+	}
 	all := d.definitions()
 	at := slices.IndexFunc(all, func(def definition) bool { return strings.EqualFold(def.name, cmp.Or(name, overviewName)) })
 	if at < 0 {
@@ -101,6 +105,11 @@ func (d Database) Run(ctx context.Context, name string, request Request) (Result
 		}
 		return err
 	})
+}
+
+func (d Database) takesStep(name string) bool {
+	replaced := slices.ContainsFunc(d.Reports, func(own settings.UserReport) bool { return own.Name == trafficName })
+	return strings.EqualFold(name, trafficName) && !replaced
 }
 
 func remedy(needs string) string {

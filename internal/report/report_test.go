@@ -79,7 +79,9 @@ func TestReportsAsCSV(t *testing.T) {
 	} {
 		name, terms, _ := strings.Cut(asked, " ")
 		request := selecting(t, terms)
-		request.Step = 24 * time.Hour
+		if name == "traffic" {
+			request.Step = 24 * time.Hour
+		}
 		result, err := d.Run(t.Context(), name, request)
 		if err != nil {
 			t.Errorf("%s: %v", asked, err)
@@ -138,6 +140,11 @@ func TestWhatCannotBeReportedSaysWhy(t *testing.T) {
 	}
 	if _, err := d.Run(t.Context(), "traffic", Request{Step: time.Second}); !fault.IsUsage(err) {
 		t.Errorf("too many steps: %v", err)
+	}
+	for _, name := range []string{"", "pages", "visitors", "path"} {
+		if _, err := d.Run(t.Context(), name, Request{Step: time.Hour}); !fault.IsUsage(err) || !strings.Contains(err.Error(), "--step") {
+			t.Errorf("a step for the report %q: %v", name, err)
+		}
 	}
 	for name, doubts := range map[string]int{"rejects": 0, "pages": 1} {
 		if result, err := d.Run(t.Context(), name, selecting(t, "reason:*")); err != nil || len(result.Doubts) != doubts {
