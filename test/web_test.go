@@ -99,6 +99,21 @@ func TestAQueryPastItsTimeIsStoppedAndSaysSo(t *testing.T) {
 	v.want(504, "query.time_limit", "POST /api/v1/query", sqlBody("select sum(hash(i)) from range(1000000000000) as t(i)"))
 }
 
+func TestAWrongRouteOrMethodGetsAJSONError(t *testing.T) {
+	t.Parallel()
+	v := newSandbox(t).serveLive()
+	for _, route := range []string{"GET /api", "GET /api/v1/serch", "POST /api/v2/logs", "GET /api/v1/reports/"} {
+		if _, header := v.want(404, `{"error":"there is no route`, route, ""); header.Get("Content-Type") != "application/json" {
+			t.Errorf("%s gave the headers %v", route, header)
+		}
+	}
+	for route, allowed := range map[string]string{"GET /api/v1/query": "POST", "DELETE /api/v1/session": "GET, HEAD, POST"} {
+		if _, header := v.want(405, `{"error":"this route does not take`, route, ""); header.Get("Allow") != allowed {
+			t.Errorf("%s gave the headers %v", route, header)
+		}
+	}
+}
+
 func TestTokensOpenOnlyWhatTheyShould(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -90,12 +91,30 @@ func (s *site) handler() http.Handler {
 		header.Set("Cache-Control", "no-store")
 		if err := s.guard.checkSite(r); err != nil {
 			writeError(w, err)
+		} else if _, pattern := mux.Handler(r); pattern == "" {
+			writeError(w, noRoute(mux, header, r))
 		} else {
 			mux.ServeHTTP(w, r)
 		}
 		// The end of the answer is written after this returns.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTime))
 	})
+}
+
+// noRoute is the error for a request that no route takes, which mux would answer in plain text.
+func noRoute(mux *http.ServeMux, header http.Header, r *http.Request) error {
+	var methods []string
+	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
+		if _, pattern := mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); pattern != "" {
+			methods = append(methods, method)
+		}
+	}
+	if len(methods) == 0 {
+		return refusef(http.StatusNotFound, "there is no route %.200q; docs/openapi.yaml lists the routes", r.URL.Path)
+	}
+	allowed := strings.Join(methods, ", ")
+	header.Set("Allow", allowed)
+	return refusef(http.StatusMethodNotAllowed, "this route does not take %.20s; use one of: %s", r.Method, allowed)
 }
 
 func (s *site) answer(route route, w *pacedWriter, r *http.Request) {
