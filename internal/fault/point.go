@@ -20,6 +20,16 @@ func Point(text string, offset int) string {
 	return "  " + lead + string(after[:min(len(after), pointContext)]) + "\n  " + strings.Repeat(" ", runewidth.StringWidth(lead)) + "^"
 }
 
+// Excerpt returns text, or only its beginning and end if it is too long to read in a message.
+func Excerpt(text string) string {
+	const kept = 80 // at either end
+	characters := []rune(text)
+	if len(characters) <= 3*kept {
+		return text
+	}
+	return string(characters[:kept]) + " ... " + string(characters[len(characters)-kept:])
+}
+
 func printable(text string) []rune {
 	return []rune(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

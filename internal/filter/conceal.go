@@ -15,7 +15,7 @@ import (
 // The filters that hide something.
 
 func compileRedact(s spec) (step, error) {
-	pattern, err := regexp.Compile(s.option("pattern", ""))
+	pattern, err := s.pattern()
 	with := []byte(s.option("with", "[redacted]"))
 	return concealing(s.fields("*"), func(text []byte) []byte {
 		if !pattern.Match(text) {

@@ -14,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -45,11 +46,11 @@ func compileCondition(source string) (*expression, error) {
 func compileExpression(source string, checks ...expr.Option) (*expression, error) {
 	tree, err := parser.Parse(source)
 	if err != nil {
-		return nil, err
+		return nil, pointInto(source, err)
 	}
 	var fields fieldLister
 	if ast.Walk(&tree.Node, &fields); fields.unknownCall != "" {
-		return nil, fmt.Errorf("there is no function %s in %q", fields.unknownCall, source)
+		return nil, fmt.Errorf("there is no function %s in %q", fault.Excerpt(fields.unknownCall), fault.Excerpt(source))
 	}
 	common := []expr.Option{expr.AllowUndefinedVariables()}
 	for _, name := range fields.names {
@@ -60,10 +61,25 @@ func compileExpression(source string, checks ...expr.Option) (*expression, error
 		types[c.Name] = toGo(record.Value{Type: c.Type})
 	}
 	if _, err := expr.Compile(source, slices.Concat([]expr.Option{expr.Env(types)}, common, checks)...); err != nil {
-		return nil, err
+		return nil, pointInto(source, err)
 	}
 	program, err := expr.Compile(source, append(common, expr.Patch(nullGuard{}))...)
-	return &expression{tree: tree.Node, program: program, fields: fields.names}, err
+	return &expression{tree: tree.Node, program: program, fields: fields.names}, pointInto(source, err)
+}
+
+// pointInto shows only the surroundings of a mistake, where expr-lang's error has the whole line.
+func pointInto(source string, err error) error {
+	located, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return err
+	}
+	message := fault.Excerpt(located.Message)
+	if located.Snippet == "" {
+		return errors.New(message)
+	}
+	characters := []rune(source)
+	offset := len(string(characters[:min(max(located.From, 0), len(characters))]))
+	return fmt.Errorf("%s (%d:%d)\n%s", message, located.Line, located.Column+1, fault.Point(source, offset))
 }
 
 // fieldLister lists the fields that an expression reads.
@@ -150,7 +166,7 @@ func (e *expression) bind(row *record.Row) func() (record.Value, error) {
 		}
 		result, err := machine.Run(e.program, env)
 		if located := (*file.Error)(nil); errors.As(err, &located) {
-			return record.Value{}, errors.New(located.Message) // Without the picture of the place.
+			return record.Value{}, errors.New(fault.Excerpt(located.Message)) // Without the picture of the place.
 		}
 		return fromGo(result), err
 	}

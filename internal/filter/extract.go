@@ -2,10 +2,12 @@ package filter
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 
+	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/record"
 )
 
@@ -47,13 +49,21 @@ func fromFirstPair(text []byte) []byte {
 	return text[bytes.LastIndexAny(text[:bytes.IndexByte(text, '=')+1], " \t")+1:]
 }
 
-func compileRegex(s spec) (step, error) {
+func (s spec) pattern() (*regexp.Regexp, error) {
 	pattern, err := regexp.Compile(s.option("pattern", ""))
+	if err != nil {
+		return nil, errors.New(fault.Excerpt(err.Error())) // It may quote the whole pattern.
+	}
+	return pattern, nil
+}
+
+func compileRegex(s spec) (step, error) {
+	pattern, err := s.pattern()
 	if err != nil {
 		return step{}, err
 	}
 	if !slices.ContainsFunc(pattern.SubexpNames(), func(name string) bool { return name != "" }) {
-		return step{}, fmt.Errorf("the pattern %q names no group; write each field as (?P<name>...)", pattern)
+		return step{}, fmt.Errorf("the pattern %q names no group; write each field as (?P<name>...)", fault.Excerpt(pattern.String()))
 	}
 	return step{bind: func(row *record.Row) action {
 		from, slots := readSlot(row.Schema(), s.option("field", "message")), make([]record.Slot, pattern.NumSubexp()+1)

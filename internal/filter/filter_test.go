@@ -191,6 +191,24 @@ func TestWrongFiltersAreRefusedBeforeTheBuild(t *testing.T) {
 	}
 }
 
+func TestTheErrorOfALongExpressionIsShort(t *testing.T) {
+	long := strings.Repeat(`path == "/é" or `, 300)
+	for text, want := range map[string]string{
+		"drop | if=" + long + "> 1":                                  "or > 1\n" + strings.Repeat(" ", 58) + "^",
+		"drop | if=" + long + `status == "x" or ` + long + "true":    `status == "x"`,
+		"set | field=a | expression=" + long + "nope(1)":             "no function nope",
+		`drop | if=path matches "(` + strings.Repeat("a", 999) + `"`: "missing closing )",
+		"regex | pattern=" + long:                                    "names no group",
+		"regex | pattern=(" + long:                                   "missing closing )",
+		"redact | pattern=(" + long:                                  "missing closing )",
+	} {
+		_, err := filter.Compile([]*pb.Filter{spec(text)}, formats(t))
+		if !fault.IsUsage(err) || !strings.Contains(err.Error(), want) || len(err.Error()) > 500 {
+			t.Errorf("want %s, got %v", want, err)
+		}
+	}
+}
+
 func TestMisspeltFieldIsDoubted(t *testing.T) {
 	chain, err := filter.Compile([]*pb.Filter{spec(`drop | if=stauts > 1 or secret == "" or line > 1`), spec(`remove | field=secret`), spec(`set | field=a | expression=byts`)}, formats(t))
 	if err != nil {
