@@ -1,8 +1,11 @@
-// Package certificate gives a TLS server its certificate from files that may be renewed.
+// Package certificate gives a TLS server its certificate from files that may be renewed, and
+// reads the authorities that either side trusts.
 package certificate
 
 import (
 	"crypto/tls"
+	"crypto/x509"
+	"os"
 	"sync"
 	"time"
 
@@ -45,4 +48,17 @@ func (c *Files) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		}
 	}
 	return c.current, nil
+}
+
+// Authorities reads the certificates in a ca_file.
+func Authorities(caFile string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fault.Usagef("cannot read ca_file: %w", err)
+	}
+	authorities := x509.NewCertPool()
+	if !authorities.AppendCertsFromPEM(pem) {
+		return nil, fault.Usagef("%s holds no PEM certificate; ca_file is the certificate of the authority that signed the other side's", caFile)
+	}
+	return authorities, nil
 }

@@ -2,11 +2,11 @@ package endpoint
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"os"
 	"strings"
 
+	"github.com/gangsaw/gangsaw/internal/certificate"
 	"github.com/gangsaw/gangsaw/internal/secret"
 )
 
@@ -37,12 +37,9 @@ func TLS(caFile string) (*tls.Config, error) {
 	if caFile == "" {
 		return config, nil
 	}
-	certificates, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("%w; check ca_file", err)
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("%s holds no certificate; ca_file names a file in PEM form", caFile)
+	var err error
+	if config.RootCAs, err = certificate.Authorities(caFile); err != nil {
+		return nil, err
 	}
 	return config, nil
 }

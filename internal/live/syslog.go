@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/certificate"
-	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/settings"
 )
 
@@ -102,13 +100,9 @@ func loadTLS(limits settings.SyslogInput) (*tls.Config, error) {
 	if limits.CAFile == "" {
 		return config, nil
 	}
-	authority, err := os.ReadFile(limits.CAFile)
-	if err != nil {
-		return nil, fault.Usagef("inputs.syslog.ca_file: %w", err)
-	}
-	config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-	if !config.ClientCAs.AppendCertsFromPEM(authority) {
-		return nil, fault.Usagef("inputs.syslog.ca_file: %s holds no PEM certificate", limits.CAFile)
+	config.ClientAuth = tls.RequireAndVerifyClientCert
+	if config.ClientCAs, err = certificate.Authorities(limits.CAFile); err != nil {
+		return nil, fmt.Errorf("inputs.syslog: %w", err)
 	}
 	return config, nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/crypto/argon2"
 
+	"github.com/gangsaw/gangsaw/internal/certificate"
 	"github.com/gangsaw/gangsaw/internal/fault"
 	"github.com/gangsaw/gangsaw/internal/secret"
 )
@@ -132,19 +133,15 @@ func (s Security) loadCertificates() (*tls.Config, error) {
 	if s.CertFile == "" || s.KeyFile == "" || s.CAFile == "" {
 		return nil, fault.Usagef("cert_file, key_file and ca_file go together; give all three, or a secret instead")
 	}
-	certificate, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+	pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
 	if err != nil {
 		return nil, fault.Usagef("cannot load the certificate %s with the key %s: %w", s.CertFile, s.KeyFile, err)
 	}
-	pem, err := os.ReadFile(s.CAFile)
+	authorities, err := certificate.Authorities(s.CAFile)
 	if err != nil {
-		return nil, fault.Usagef("cannot read ca_file: %w", err)
+		return nil, err
 	}
-	authorities := x509.NewCertPool()
-	if !authorities.AppendCertsFromPEM(pem) {
-		return nil, fault.Usagef("%s holds no PEM certificate; ca_file is the certificate of the authority that signed the farm's", s.CAFile)
-	}
-	config := mutualTLS(certificate)
+	config := mutualTLS(pair)
 	config.ClientAuth = tls.RequireAndVerifyClientCert
 	config.RootCAs, config.ClientCAs = authorities, authorities
 	return config, nil
