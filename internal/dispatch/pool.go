@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"sync"
 	"time"
@@ -51,11 +50,10 @@ type Pool struct {
 	// turn keeps a large chunk from being overtaken for ever by small ones.
 	turn chan struct{}
 
-	mu        sync.Mutex
-	changed   sync.Cond
-	schedule  schedule
-	servers   []*server
-	submitted bool // No more chunks come.
+	mu       sync.Mutex
+	changed  sync.Cond
+	schedule schedule
+	servers  []*server
 	// clusterProblem is why the cluster could not be joined.
 	clusterProblem error
 }
@@ -100,33 +98,22 @@ func (p *Pool) submit(ctx context.Context, t *task) error {
 	}
 	var err error
 	p.update(func(time.Time) {
-		err = p.await(ctx, func() bool { return p.submitted || p.schedule.admits(t.size) })
-		if err == nil && p.submitted {
-			err = errClosed
-		}
-		if err == nil {
+		if err = p.await(ctx, func() bool { return p.schedule.admits(t.size) }); err == nil {
 			p.schedule.submit(t)
 		}
 	})
 	return err
 }
 
-// CloseSubmit says that no more chunks come.
-func (p *Pool) CloseSubmit() { p.update(func(time.Time) { p.submitted = true }) }
-
-// Next returns results in the order of Submit, and io.EOF once all have come after CloseSubmit. After any
-// error but that of ctx the pool is of no more use.
+// Next returns results in the order of Submit. After any error but that of ctx the pool is of no more use.
 func (p *Pool) Next(ctx context.Context) (*pb.Result, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var result *pb.Result
 	err := p.await(ctx, func() bool {
 		result = p.schedule.take()
-		return result != nil || p.submitted && len(p.schedule.order) == 0
+		return result != nil
 	})
-	if err == nil && result == nil {
-		err = io.EOF
-	}
 	p.changed.Broadcast()
 	return result, err
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -35,10 +34,6 @@ func TestEveryKindOfServerGivesTheSameResults(t *testing.T) {
 			r := start(t, c.options)
 			r.parse(300, 1)
 			r.parse(1, 15_000)
-			r.CloseSubmit()
-			if _, err := r.Next(t.Context()); !errors.Is(err, io.EOF) {
-				t.Errorf("after the last result: %v", err)
-			}
 			r.Close()
 			var chunks, records int64
 			for _, s := range r.Servers() {
