@@ -105,7 +105,7 @@ func (a *app) printAlerts(db *store.DB, s settings.Settings) error {
 			a.log.Warn(fmt.Sprintf("alert %s: %s", r.Name, r.Error))
 		}
 		if r.Unwatched > 0 {
-			a.log.Warn(fmt.Sprintf("alert %s leaves out %s; raise its max_values", r.Name, counted(int64(r.Unwatched), "value")))
+			a.log.Warn(fmt.Sprintf("alert %s leaves out %s; raise its max_values", r.Name, render.Counted(int64(r.Unwatched), "value")))
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gangsaw/gangsaw/coordinator"
+	"github.com/gangsaw/gangsaw/internal/render"
 )
 
 func (a *app) buildCommand() *cobra.Command {
@@ -74,7 +75,7 @@ func strictFlag(cmd *cobra.Command) *bool {
 func verdict(summary coordinator.Summary, strict bool) error {
 	switch {
 	case strict && summary.Rejected > 0:
-		return fmt.Errorf("%w: %s, and --strict is given", errPartial, counted(summary.Rejected, "reject"))
+		return fmt.Errorf("%w: %s, and --strict is given", errPartial, render.Counted(summary.Rejected, "reject"))
 	case len(summary.Problems) > 0:
 		return errPartial
 	}

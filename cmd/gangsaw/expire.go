@@ -105,7 +105,7 @@ func (a *app) expire(ctx context.Context, dir string, within timerange.Range, wa
 	if err := a.printExpiry(expiry, within, false); err != nil || expiry.Skipped == 0 {
 		return err
 	}
-	return fmt.Errorf("%s may still hold records in the range; gangsaw status --verify says how to recover", counted(expiry.Skipped, "damaged segment"))
+	return fmt.Errorf("%s may still hold records in the range; gangsaw status --verify says how to recover", render.Counted(expiry.Skipped, "damaged segment"))
 }
 
 func (a *app) printExpiry(e store.Expiry, within timerange.Range, dryRun bool) error {
@@ -127,18 +127,11 @@ func (a *app) printExpiry(e store.Expiry, within timerange.Range, dryRun bool) e
 	if !within.Until.IsZero() {
 		span += before + within.Until.UTC().Format(time.RFC3339)
 	}
-	text := fmt.Sprintf("%s %s and %s%s, and %s %s, leaving %s.\n", removed, counted(e.Records, "record"), counted(e.Rejects, "reject"),
-		span, freed, humanize.Bytes(uint64(e.Bytes)), counted(e.Remaining, "record"))
+	text := fmt.Sprintf("%s %s and %s%s, and %s %s, leaving %s.\n", removed, render.Counted(e.Records, "record"), render.Counted(e.Rejects, "reject"),
+		span, freed, humanize.Bytes(uint64(e.Bytes)), render.Counted(e.Remaining, "record"))
 	if e.Untimed > 0 {
 		text += fmt.Sprintf("Records without a time never expire; there are %s.\n", humanize.Comma(e.Untimed))
 	}
 	_, err := fmt.Fprint(a.stdout, text)
 	return err
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }

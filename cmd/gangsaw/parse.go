@@ -86,10 +86,10 @@ func (a *app) parse(ctx context.Context, options coordinator.Options, strict boo
 		return err
 	}
 	if summary.Rejected > shownRejects {
-		a.log.Warn(fmt.Sprintf("%s in all; a build keeps them in the table rejects", counted(summary.Rejected, "reject")))
+		a.log.Warn(fmt.Sprintf("%s in all; a build keeps them in the table rejects", render.Counted(summary.Rejected, "reject")))
 	}
 	if summary.Copies > 0 {
-		a.log.Info(counted(int64(summary.Copies), "file") + " held only lines that were read from another")
+		a.log.Info(render.Counted(int64(summary.Copies), "file") + " held only lines that were read from another")
 	}
 	return verdict(summary, strict)
 }

@@ -165,7 +165,7 @@ func runFacts(stored json.RawMessage) []fact {
 		return []fact{{"last run", "none has finished"}}
 	}
 	facts := []fact{{"last run", fmt.Sprintf("%s, finished %s: %s and %s from %s in %.1f s", run.Command, run.Finished.Format(time.RFC3339),
-		counted(run.Records, "record"), counted(run.Rejected, "reject"), counted(int64(run.Files), "file"), run.Seconds)}}
+		render.Counted(run.Records, "record"), render.Counted(run.Rejected, "reject"), render.Counted(int64(run.Files), "file"), run.Seconds)}}
 	for _, problem := range shortList(run.Problems) {
 		facts = append(facts, fact{"problem", problem})
 	}

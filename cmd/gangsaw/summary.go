@@ -35,7 +35,7 @@ func describeSummary(s coordinator.Summary, dir string, update bool) string {
 	if s.Abandoned {
 		return fmt.Sprintf("Left %s as it was.\n", dir)
 	}
-	copies := counted(int64(s.Copies), "file") + " held only lines that were read from another"
+	copies := render.Counted(int64(s.Copies), "file") + " held only lines that were read from another"
 	if update && s.Files == 0 {
 		if s.Copies > 0 {
 			return fmt.Sprintf("Nothing new for %s: %s.\n", dir, copies)
@@ -57,8 +57,8 @@ func describeSummary(s coordinator.Summary, dir string, update bool) string {
 		verb = "Updated"
 	}
 	fmt.Fprintf(&text, "%s %s: %s from %s (%s) in %.2f s\n", verb, dir,
-		counted(s.Records, "record"), counted(int64(s.Files), "file"), humanize.Bytes(uint64(s.Bytes)), s.Seconds)
-	row("lines", "%s = %s + %s continued + %s rejected + %s filtered + %s ignored", humanize.Comma(s.Lines), counted(s.Records, "record"),
+		render.Counted(s.Records, "record"), render.Counted(int64(s.Files), "file"), humanize.Bytes(uint64(s.Bytes)), s.Seconds)
+	row("lines", "%s = %s + %s continued + %s rejected + %s filtered + %s ignored", humanize.Comma(s.Lines), render.Counted(s.Records, "record"),
 		humanize.Comma(s.Continued), humanize.Comma(s.Rejected), humanize.Comma(s.Filtered), humanize.Comma(s.Ignored))
 	for _, name := range slices.SortedFunc(maps.Keys(s.Formats), func(a, b string) int {
 		return cmp.Or(s.Formats[b]-s.Formats[a], cmp.Compare(a, b))
@@ -77,7 +77,7 @@ func describeSummary(s coordinator.Summary, dir string, update bool) string {
 		if server.Spawned {
 			address += " (spawned)"
 		}
-		row("servers", "%s: %s, %s, %.0f%%", address, counted(server.Chunks, "chunk"), counted(server.Records, "record"),
+		row("servers", "%s: %s, %s, %.0f%%", address, render.Counted(server.Chunks, "chunk"), render.Counted(server.Records, "record"),
 			100*float64(server.Records)/float64(max(parsed, 1)))
 	}
 	if s.Rejected > 0 {
@@ -92,5 +92,5 @@ func formatFiles(s coordinator.Summary, format string) string {
 	if len(names) < s.Formats[format] {
 		names = append(names, "...")
 	}
-	return fmt.Sprintf("%s (%s)", counted(int64(s.Formats[format]), "file"), render.Escape(strings.Join(names, ", ")))
+	return fmt.Sprintf("%s (%s)", render.Counted(int64(s.Formats[format]), "file"), render.Escape(strings.Join(names, ", ")))
 }

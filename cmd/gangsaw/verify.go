@@ -24,7 +24,7 @@ func (a *app) verify(ctx context.Context, db *store.DB) error {
 		}
 		err = errors.Join(err, out.Flush())
 	}
-	lines := []string{"the database has " + counted(int64(len(found)), "damaged file") + ":"}
+	lines := []string{"the database has " + render.Counted(int64(len(found)), "damaged file") + ":"}
 	for _, d := range found {
 		lines = append(lines, "  "+describeDamage(d))
 	}
@@ -35,9 +35,9 @@ func describeDamage(d store.Damage) string {
 	if d.Index {
 		return fmt.Sprintf("%s %s; it is a keyword index, so nothing is lost", d.Path, d.Problem)
 	}
-	held := counted(d.Records, "record")
+	held := render.Counted(d.Records, "record")
 	if d.Rejects > 0 {
-		held = counted(d.Rejects, "reject")
+		held = render.Counted(d.Rejects, "reject")
 	}
 	return fmt.Sprintf("%s %s; it held %s from %s", d.Path, d.Problem, held, strings.Join(shortList(d.Sources), ", "))
 }

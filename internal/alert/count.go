@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/store"
 	"github.com/gangsaw/gangsaw/internal/timerange"
@@ -138,10 +139,10 @@ func largestFirst(counts map[string]int64) func(a, b string) int {
 func (c *check) describe(value string, count int64, forgotten bool) string {
 	switch {
 	case c.By == "":
-		return fmt.Sprintf("%s in the last %s", records(count), short(c.Window))
+		return fmt.Sprintf("%s in the last %s", render.Counted(count, "record"), short(c.Window))
 	case forgotten:
 		return fmt.Sprintf("%s %s: silent for %s, and no longer watched", c.By, value, short(c.ForgetAfter))
 	default:
-		return fmt.Sprintf("%s %s: %s", c.By, value, records(count))
+		return fmt.Sprintf("%s %s: %s", c.By, value, render.Counted(count, "record"))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gangsaw/gangsaw/internal/record"
+	"github.com/gangsaw/gangsaw/internal/render"
 	"github.com/gangsaw/gangsaw/internal/report"
 	"github.com/gangsaw/gangsaw/internal/search"
 	"github.com/gangsaw/gangsaw/internal/store"
@@ -104,7 +105,7 @@ func (c *check) novelties(ctx context.Context, snapshot *store.Snapshot, known t
 	templates, err := report.LoadTemplates(c.db)
 	var lines []string
 	for _, id := range slices.Sorted(maps.Keys(counts)) {
-		lines = append(lines, fmt.Sprintf("event type %d (%s): %s", id, records(counts[id]), templates[id]))
+		lines = append(lines, fmt.Sprintf("event type %d (%s): %s", id, render.Counted(counts[id], "record"), templates[id]))
 	}
 	return lines, err
 }

@@ -117,18 +117,11 @@ func (r rule) condition() string {
 	if r.Below != "" {
 		text = "fewer"
 	}
-	text += fmt.Sprintf(" than %s%s in %s", records(r.Threshold()), matching, short(r.Window))
+	text += fmt.Sprintf(" than %s%s in %s", render.Counted(r.Threshold(), "record"), matching, short(r.Window))
 	if r.By != "" {
 		text += ", by " + r.By
 	}
 	return text
-}
-
-func records(n int64) string {
-	if n == 1 {
-		return "1 record"
-	}
-	return fmt.Sprintf("%d records", n)
 }
 
 // short writes 5m for 5m0s.

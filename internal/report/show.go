@@ -86,7 +86,7 @@ func showStep(step time.Duration) string {
 			return unit.name
 		}
 		if step%unit.size == 0 {
-			return fmt.Sprintf("%d %ss", step/unit.size, unit.name)
+			return render.Counted(int64(step/unit.size), unit.name)
 		}
 	}
 	return step.String()
