@@ -2,13 +2,10 @@ package format
 
 import "bytes"
 
-// PanicAt makes the set's parsers panic on an entry that holds word, once they have filled the row.
-func (s *Set) PanicAt(word string) {
-	for i, f := range s.formats {
-		faulty := *f
-		faulty.newParser = func(env *env) parser { return faultyParser{f.newParser(env), []byte(word)} }
-		s.formats[i] = &faulty
-	}
+// PanicAt makes the format's parsers panic on an entry that holds word, once they have filled the row.
+func (f *Format) PanicAt(word string) {
+	sound := f.newParser
+	f.newParser = func(env *env) parser { return faultyParser{sound(env), []byte(word)} }
 }
 
 type faultyParser struct {

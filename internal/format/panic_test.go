@@ -13,16 +13,26 @@ import (
 	pb "github.com/gangsaw/gangsaw/proto"
 )
 
-// It is here, and not beside the worker, because only this package can give a parser a fault.
-func TestAPanicInAParserRejectsThatEntryAlone(t *testing.T) {
-	program, err := parse.Compile(&pb.Plan{Zone: "UTC", MaxEntryBytes: 1 << 20})
+func workerWithFaultyJSON(t *testing.T, filters ...*pb.Filter) *parse.Worker {
+	t.Helper()
+	program, err := parse.Compile(&pb.Plan{Zone: "UTC", MaxEntryBytes: 1 << 20, Filters: filters})
 	if err != nil {
 		t.Fatal(err)
 	}
-	program.Formats().PanicAt("boom")
+	json, err := program.Formats().Find("json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	json.PanicAt("boom")
+	return program.NewWorker()
+}
+
+// It is here, and not beside the worker, because only this package can give a parser a fault.
+func TestAPanicInAParserRejectsThatEntryAlone(t *testing.T) {
+	worker := workerWithFaultyJSON(t)
 	text := []byte(`{"msg":"boom","host":"h"}` + "\n" + `{"msg":"a"}` + "\n" + `{"msg":"boom"}` + "\n" + `{"msg":"boom"}` + "\n" +
 		`{"msg":"b"}` + "\n" + `{"msg":"boom"}`)
-	result, err := program.NewWorker().Parse(&pb.Chunk{Text: text, Pieces: []*pb.Piece{{
+	result, err := worker.Parse(&pb.Chunk{Text: text, Pieces: []*pb.Piece{{
 		Size: int64(len(text)), Lines: 6, FirstLine: 1, Context: format.Context{Format: "json"}.Encode(),
 	}}})
 	if err != nil {
@@ -37,6 +47,20 @@ func TestAPanicInAParserRejectsThatEntryAlone(t *testing.T) {
 		t.Errorf("records: %q, %v", got, err)
 	}
 	if tally := result.Tallies[0]; tally.Rejected != 4 || result.Rejects.Rows != 4 || !strings.Contains(tally.FirstRejectReason, "a fault in the parser") {
+		t.Errorf("tally: %v", tally)
+	}
+}
+
+func TestAPanicInAFilterCountsTheEntrysLinesOnce(t *testing.T) {
+	worker := workerWithFaultyJSON(t, &pb.Filter{Name: "inner", Type: "json"})
+	text := []byte("2025-03-10T10:00:00Z stdout P bo\n2025-03-10T10:00:00Z stdout F om\n")
+	result, err := worker.Parse(&pb.Chunk{Text: text, Pieces: []*pb.Piece{{
+		Size: int64(len(text)), Lines: 2, FirstLine: 1, Context: format.Context{Format: "cri"}.Encode(),
+	}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if tally := result.Tallies[0]; tally.Rejected != 1 || tally.Continued != 1 {
 		t.Errorf("tally: %v", tally)
 	}
 }

@@ -98,19 +98,19 @@ func (r *pieceReader) read(scanner *format.Scanner) {
 
 func (r *pieceReader) keep(entry *format.Entry) {
 	row := r.row
-	r.tally.Continued += int64(entry.Lines - 1)
 	if r.piece.DefaultTime && !row.Has(record.At) {
 		row.SetInt(record.At, r.piece.Written)
 	}
 	if !r.filters.Empty() && !r.passesFilters(entry) {
 		r.tally.Filtered++
-		return
+	} else {
+		if row.Has(record.Message) && !r.program.plan.SkipShapes {
+			row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
+		}
+		r.records.Append(row)
+		r.kept = append(r.kept, int32(entry.Line))
 	}
-	if row.Has(record.Message) && !r.program.plan.SkipShapes {
-		row.SetInt(record.EventType, int64(r.shaper.Add(row.Text(record.Message))))
-	}
-	r.records.Append(row)
-	r.kept = append(r.kept, int32(entry.Line))
+	r.tally.Continued += int64(entry.Lines - 1) // Last, since after a panic reject counts them.
 }
 
 // passesFilters shows the filters where the record comes from, which they can read but not change.
