@@ -62,8 +62,9 @@ func (s *Set) NewScanner(context Context, text []byte, row *record.Row) (*Scanne
 	scanner.parser = p
 	scanner.grouper, _ = p.(grouper)
 	scanner.lines = asLineGrouper(scanner.grouper)
-	if scanner.grouper != nil && scanner.lines == nil { // Only a lineGrouper sees through noise.
+	if scanner.grouper != nil && scanner.lines == nil && hasNoise(text) { // Only a lineGrouper sees through noise.
 		scanner.rest = linesWithoutNoise(text)
+		scanner.invalid = !utf8.Valid(text) // Without the noise between them, bad bytes may make a character.
 	}
 	scanner.splitter, _ = p.(splitter)
 	return scanner, nil

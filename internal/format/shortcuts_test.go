@@ -134,3 +134,15 @@ func TestLeadingNumberReadsAnyLength(t *testing.T) {
 		}
 	}
 }
+
+func TestBadBytesAreSeenThoughOnlyNoisePartsThem(t *testing.T) {
+	for format, line := range map[string]string{"lines": "caf\xc3\x00\xa9\n", "cri": "2025-03-10T10:00:00Z stdout F caf\xc3\x1b[0m\xa9\n"} {
+		scanner, err := setIn(t, "UTC").NewScanner(Context{Format: format}, []byte(line), record.NewRow(record.Standard()))
+		for err == nil && scanner.Next() {
+			continue
+		}
+		if err != nil || !scanner.SawInvalid() {
+			t.Errorf("%s: no bad bytes were seen (%v)", format, err)
+		}
+	}
+}
