@@ -25,20 +25,20 @@ func jsonFormat() *Format {
 
 type jsonParser struct {
 	jsonScanner
-	fields  *namedFields
-	lines   *marks
-	outline outline
+	fields   *namedFields
+	envMarks *marks // jsonScanner gets them only for a line that they cover
+	outline  outline
 	// outlining says that the outline is being taken from this line.
 	outlining bool
 }
 
 func newJSONParser(env *env) *jsonParser {
-	return &jsonParser{jsonScanner: jsonScanner{row: env.row}, fields: newNamedFields(env), lines: env.marks}
+	return &jsonParser{jsonScanner: jsonScanner{row: env.row}, fields: newNamedFields(env), envMarks: env.marks}
 }
 
 func (p *jsonParser) parse(entry []byte) error {
-	if p.text, p.marks = entry, nil; p.lines.covers(entry) {
-		p.marks = p.lines
+	if p.text, p.marks = entry, nil; p.envMarks.covers(entry) {
+		p.marks = p.envMarks
 	}
 	if p.byOutline() {
 		return nil
