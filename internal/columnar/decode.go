@@ -123,7 +123,8 @@ func DecodeColumn(def record.Column, chunk *pb.ColumnChunk, rows int) (Values, e
 
 func decodeColumn(t record.Type, chunk *pb.ColumnChunk, rows int) (v Values, err error) {
 	var room []byte
-	if format.Encoding(chunk.GetEncoding()) != format.Plain { // Only then does nothing keep a view of the page.
+	encoding := format.Encoding(chunk.GetEncoding())
+	if encoding == format.RLEDictionary || encoding == format.DeltaBinaryPacked { // Any other keeps views of the page.
 		pooled, _ := pageRooms.Get().(*[]byte)
 		defer pageRooms.Put(pooled)
 		room = *pooled
@@ -139,7 +140,7 @@ func decodeColumn(t record.Type, chunk *pb.ColumnChunk, rows int) (v Values, err
 	levelsEnd := 4 + binary.LittleEndian.Uint32(page)
 	levels, body := page[4:levelsEnd], page[levelsEnd:]
 
-	switch format.Encoding(chunk.GetEncoding()) {
+	switch encoding {
 	case format.RLEDictionary:
 		dictionary, distinct, openErr := openPage(chunk.GetDictionaryPage(), nil)
 		if openErr != nil {
