@@ -3,6 +3,7 @@ package columnar
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/gangsaw/gangsaw/internal/record"
@@ -29,12 +30,16 @@ func (b *Batch) Derive(from record.Col, to []record.Col, describe func(text []by
 	}
 	mapped := make([]derived, len(described))
 	for i, col := range to {
+		hasValue := func(values []record.Value) bool { return len(values) > i && values[i].Type != record.Null }
+		if !slices.ContainsFunc(described, hasValue) {
+			continue // It may be another's to fill, as with one GeoIP file for places and one for networks.
+		}
 		target := &b.columns[col]
 		if target.values() > 0 {
 			return false
 		}
 		for id, values := range described {
-			if mapped[id] = (derived{}); len(values) > i && values[i].Type != record.Null {
+			if mapped[id] = (derived{}); hasValue(values) {
 				mapped[id] = derived{target.enter(values[i]), 1}
 			}
 		}
